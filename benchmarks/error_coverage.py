@@ -19,8 +19,8 @@ from tenfold.learners import LearnerSpec, expand
 from tenfold.limits import Limits
 from tenfold.metrics import METRICS, Scorer
 from tenfold.resampling import Bootstrap, Holdout, KFold, LeaveOneOut, Split, Subsampling, TimeSeries
-from tenfold.shapes import Request
-from tenfold.studies.assessment import Assessment, Design, assess
+from tenfold.schemas import Request
+from tenfold.studies.assessment import Assessment, ResamplingDesign, assess
 from tenfold.studies.assessment.comparing import differences
 from tenfold.studies.parts import Batch
 from tenfold.tables.dataset import Dataset, Feature
@@ -143,7 +143,9 @@ def default_interval(problem, rows, count):
     ours, usual, truths = [], [], []
     for engine in engines(problem, rows, count):
         metrics = metrics_of(engine.data)
-        design = replace(Design.of(engine, DEFAULT, metrics, Request()), kept_splits=DEFAULT.k * DEFAULT.repeats)
+        design = replace(
+            ResamplingDesign.of(engine, DEFAULT, metrics, Request()), kept_splits=DEFAULT.k * DEFAULT.repeats
+        )
         batch = Batch(tuple(range(len(engine.candidates))), design.runs()[0], 0)
         assessment = Assessment.of(design, [batch], [design.run(engine, batch)])
         ours.append(intervals(assessment))

@@ -17,9 +17,9 @@ import numpy as np
 from scipy import special
 
 from benchmarks.harness import print_table
+from tenfold.evaluation import ENDPOINTS
 from tenfold.limits import Limits
-from tenfold.metrics import ENDPOINTS
-from tenfold.shapes import validate
+from tenfold.schemas import validate
 
 SIZES = (50, 200, 2000)
 DESIGNS = ("plain", "grouped", "weighted")

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from inspect import cleandoc
 from typing import Any, get_args
 
-from tenfold import learners, metrics, problems
+from tenfold import learners, metrics, synthetic
 from tenfold.resampling import Resampling
-from tenfold.settings import Settings
+from tenfold.server.settings import Settings
 from tenfold.studies import STUDIES
 
 Schemas = Mapping[str, Mapping[str, Any]]
@@ -87,7 +87,10 @@ def lines() -> Iterator[str]:
     yield from table(
         "Problems",
         "Name | Meaning | Tasks | Parameters and defaults",
-        ((f"`{each.name}`", each.summary, ", ".join(each.tasks), defaults(each.params)) for each in problems.catalog()),
+        (
+            (f"`{each.name}`", each.summary, ", ".join(each.tasks), defaults(each.params))
+            for each in synthetic.catalog()
+        ),
     )
     yield from table(
         "Settings",

@@ -6,7 +6,7 @@ import pytest
 
 from examples.lectures import run
 from tenfold.limits import Limits
-from tenfold.shapes import validate
+from tenfold.schemas import validate
 from tenfold.studies import STUDIES
 
 STUDY_FILES = [path for path in run.experiments() if path.parent.parent.name == "studies"]

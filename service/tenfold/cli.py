@@ -11,10 +11,10 @@ from contextlib import closing
 from pydantic import ValidationError
 
 from tenfold import __version__
-from tenfold.api.logs import configure_logs
 from tenfold.errors import TenfoldError
-from tenfold.jobs.forkserver import FORKSERVER
-from tenfold.settings import Settings
+from tenfold.server.api.logs import configure_logs
+from tenfold.server.jobs.forkserver import FORKSERVER
+from tenfold.server.settings import Settings
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -38,7 +38,7 @@ def _serve(settings: Settings) -> None:
     """Start the API and one job runner."""
     if not settings.no_worker:
         FORKSERVER.start()
-    from tenfold.api.server import serve
+    from tenfold.server.api.server import serve
 
     serve(settings)
 
@@ -46,8 +46,8 @@ def _serve(settings: Settings) -> None:
 def _worker(settings: Settings) -> None:
     """Start a job runner alone."""
     FORKSERVER.start()
-    from tenfold.jobs.runner import Runner
-    from tenfold.store import Store
+    from tenfold.server.jobs.runner import Runner
+    from tenfold.server.store import Store
 
     with closing(Store(settings)) as store:
         runner = Runner(store, settings)
@@ -60,7 +60,7 @@ def _worker(settings: Settings) -> None:
 
 def _openapi(_: Settings) -> None:
     """Print the OpenAPI document."""
-    from tenfold.api.app import create_app
+    from tenfold.server.api.app import create_app
 
     print(json.dumps(create_app().openapi(), indent=1))
 

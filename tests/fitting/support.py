@@ -5,7 +5,7 @@ import numpy as np
 from tenfold.fitting import Engine
 from tenfold.learners import LearnerSpec, expand
 from tenfold.limits import Limits
-from tenfold.shapes import Spec, validate
+from tenfold.schemas import Spec, validate
 from tenfold.tables.dataset import Dataset, Feature
 
 

@@ -11,7 +11,7 @@ import tenfold
 from tenfold.errors import InputError
 from tenfold.learners import LEARNERS, catalog, named_features, step_catalog, task_hint
 from tenfold.learners.kinds import boosting_extra
-from tenfold.shapes import validate
+from tenfold.schemas import validate
 from tenfold.tables.dataset import Feature
 from tests.fitting.support import LearnerList, candidates_for, dataset, messy, sample
 

@@ -3,10 +3,11 @@
 import numpy as np
 from scipy import special
 
+from tenfold.evaluation import ENDPOINTS
 from tenfold.limits import Limits
-from tenfold.metrics import ENDPOINTS, METRICS
+from tenfold.metrics import METRICS
 from tenfold.metrics.registry import lacks_positive
-from tenfold.shapes import validate
+from tenfold.schemas import validate
 
 REGRESSION = 0
 

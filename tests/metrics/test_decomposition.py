@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import brier_score_loss, log_loss, mean_squared_error, zero_one_loss
 
-from tenfold.metrics.decomposition import LOSSES, Sums, decompose
+from tenfold.inference.decomposition import LOSSES, Sums, decompose
 
 CASES = {case["id"]: case for case in json.loads(Path("tests/reference/awkward-inputs.json").read_text())}
 

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.metrics_coverage import Setting, coverage
 from tenfold.errors import InputError
-from tenfold.metrics import ENDPOINTS
+from tenfold.evaluation import ENDPOINTS
 from tests.metrics.made_up import ask, assert_same, figures, names, predictions, score
 
 BINARY = {"y_true": [0, 1, 1, 0], "y_score": [0.1, 0.8, 0.4, 0.6]}

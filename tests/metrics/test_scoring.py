@@ -5,7 +5,9 @@ import pytest
 from scipy import stats
 
 from tenfold.errors import InputError
-from tenfold.metrics import METRICS, Predictions, Scorer, catalog, find_metric, holm
+from tenfold.inference.curves import class_curves
+from tenfold.inference.distributions import holm
+from tenfold.metrics import METRICS, Predictions, Scorer, catalog, find_metric
 from tenfold.metrics.ordering import steps
 from tenfold.tables import Dataset
 from tests.metrics.made_up import REGRESSION, applicable, names, predictions, score
@@ -60,7 +62,7 @@ def test_leave_one_out_has_no_auc_but_has_an_accuracy():
     assert np.isnan(scorer.score(METRICS["roc_auc"])).all()
     assert scorer.score(METRICS["accuracy"])[0] == np.mean(made.values[0] == data.y[made.rows])
     assert np.sum(scorer.confusion_matrix(0)) == 121
-    assert scorer.curves(0)[0].roc.tpr[-1] == 1
+    assert class_curves(scorer.sample(0), 200, True)[0].roc.tpr[-1] == 1
 
 
 @pytest.mark.parametrize("rows", [50, 20_000])

@@ -3,11 +3,11 @@ import json
 import numpy as np
 import pytest
 
+from tenfold.evaluation import ENDPOINTS
 from tenfold.limits import Limits
-from tenfold.metrics import ENDPOINTS
-from tenfold.reports import ENDPOINT_REPORTS, STUDY_REPORTS, SentRequest, Source, job_page
+from tenfold.reports import ENDPOINT_REPORTS, STUDY_REPORTS, ReportContext, SentRequest, job_page
 from tenfold.reports.wording import distinct, figure, number, percent
-from tenfold.shapes import Estimate, validate
+from tenfold.schemas import Estimate, validate
 from tenfold.studies import run_study
 
 TRUTH = np.arange(200.0)
@@ -19,11 +19,11 @@ HOLDOUT = {"resampling": {"method": "holdout"}}
 def report(name, **body):
     endpoint = ENDPOINTS[name]
     result = endpoint.run(validate(endpoint.request, body), None, Limits())
-    return ENDPOINT_REPORTS[name](result, Source(0.95))
+    return ENDPOINT_REPORTS[name](result, ReportContext(0.95))
 
 
 def study(kind, **body):
-    return STUDY_REPORTS[kind](run_study(kind, body).result, Source(0.95))
+    return STUDY_REPORTS[kind](run_study(kind, body).result, ReportContext(0.95))
 
 
 def compared(**scales):

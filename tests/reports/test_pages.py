@@ -5,7 +5,7 @@ import numpy as np
 import psutil
 import pytest
 
-from tenfold.metrics import ENDPOINTS
+from tenfold.evaluation import ENDPOINTS
 from tenfold.studies import STUDIES
 from tests.reports.pages import HTML, MARKUP, chart_names, chart_texts, finding, job_path, parsed
 
@@ -134,6 +134,6 @@ def test_charts_are_drawn_in_another_process_that_is_replaced_when_it_dies(serve
         return parsed(client.post("/v1/metrics/regression", json=ENDPOINTS["regression"].example, headers=HTML))
 
     before, process = draw(), psutil.Process(server.process.pid)
-    (easel,) = (child for child in process.children() if "easel.py" in " ".join(child.cmdline()))
+    (easel,) = (child for child in process.children() if "renderer.py" in " ".join(child.cmdline()))
     easel.kill()
     assert chart_texts(draw()) == chart_texts(before)

@@ -8,7 +8,7 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from tenfold.errors import InputError
 from tenfold.resampling import Resampling, default_inner, default_resampling
-from tenfold.shapes import validate
+from tenfold.schemas import validate
 from tenfold.studies import run_study
 from tenfold.tables.dataset import Dataset, Feature
 

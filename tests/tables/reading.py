@@ -8,7 +8,7 @@ import pytest
 
 from tenfold.errors import TenfoldError
 from tenfold.limits import Limits
-from tenfold.shapes import validate
+from tenfold.schemas import validate
 from tenfold.tables import DataSpec, Fields, ReadOptions, Table, load_table, parse_json, prepare, read_table
 
 LIMITS = Limits()

@@ -8,10 +8,10 @@ import numpy as np
 
 from tenfold.arrays import Floats
 from tenfold.errors import InputError, listing
-from tenfold.fitting.picking import Ranking, Rule, Tuning, choose
 from tenfold.fitting.preprocessing import Columns
-from tenfold.fitting.run import Fitted, Options, Run, derived_seed, group
+from tenfold.fitting.run import FitOptions, Fitted, Run, derived_seed, group
 from tenfold.fitting.split_fitter import Size
+from tenfold.fitting.tuning import InnerScores, Rule, Tuning, choose
 from tenfold.learners import Candidate, Shape
 from tenfold.resampling import Split
 from tenfold.tables.dataset import Dataset
@@ -64,17 +64,19 @@ class Engine:
         train_limit: int | None = None,
     ) -> Fitted:
         """Predict each split's test rows, and up to `train_limit` training rows of the splits with keys in `train`."""
-        options = Options(self.seed, scores, self.threshold, self.converge, self.shortcuts, False, train, train_limit)
+        options = FitOptions(
+            self.seed, scores, self.threshold, self.converge, self.shortcuts, False, train, train_limit
+        )
         return Run(self._columns, self._chosen(which), splits, options, self._tune).finish()
 
     def describe(self, which: Sequence[int] | None = None) -> Described:
         """One fit on all rows, with each model's size."""
         rows = np.arange(len(self.data))
-        options = Options(self.seed, True, self.threshold, self.converge, self.shortcuts, True, False, None)
+        options = FitOptions(self.seed, True, self.threshold, self.converge, self.shortcuts, True, False, None)
         fitted = Run(self._columns, self._chosen(which), [Split(rows, rows)], options, self._tune).finish()
         return Described(fitted, fitted.sizes)
 
-    def rank(self, split: Split, which: Sequence[int] | None = None, *, errors: bool = True) -> Ranking:
+    def rank(self, split: Split, which: Sequence[int] | None = None, *, errors: bool = True) -> InnerScores:
         """Score the candidates by the inner resampling of the split's training rows. Its test rows take no part."""
         return self._rank(self._chosen(which), split, errors)
 
@@ -116,10 +118,10 @@ class Engine:
     def _chosen(self, which: Sequence[int] | None) -> Sequence[Candidate]:
         return self.candidates if which is None else [self.candidates[index] for index in which]
 
-    def _rank(self, candidates: Sequence[Candidate], split: Split, errors: bool) -> Ranking:
+    def _rank(self, candidates: Sequence[Candidate], split: Split, errors: bool) -> InnerScores:
         data, metric = self.data.take(split.train), self._tuning.metric
         inner = replace(self, data=data, candidates=candidates, seed=derived_seed(self.seed, "inner", split.key))
-        ranking = Ranking.blank(len(candidates))
+        ranking = InnerScores.blank(len(candidates))
         try:
             splits = self._tuning.inner.split(data, inner.seed)
         except InputError as error:

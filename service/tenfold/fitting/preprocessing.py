@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tenfold.arrays import Bools, Floats, Ints
-from tenfold.fitting.coding import Coding
+from tenfold.fitting.encoding import Encoding
 from tenfold.learners import Candidate, Inputs, Step
 from tenfold.tables.dataset import Dataset
 
@@ -36,10 +36,10 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Matrices:
+class FeatureMatrices:
     train: Floats
     query: Floats
-    coding: Coding | None = None
+    encoding: Encoding | None = None
     transformers: tuple[Any, ...] = ()
 
 
@@ -51,9 +51,9 @@ class Preprocessor:
     train: Ints
     query: Ints
     seed: int
-    _stages: list[tuple[Hashable, Matrices]] = field(default_factory=list)
+    _stages: list[tuple[Hashable, FeatureMatrices]] = field(default_factory=list)
 
-    def matrices(self, inputs: Inputs) -> Matrices:
+    def matrices(self, inputs: Inputs) -> FeatureMatrices:
         for depth, stage in enumerate((inputs.columns, *inputs.steps)):
             if depth < len(self._stages) and self._stages[depth][0] == stage:
                 continue
@@ -65,18 +65,18 @@ class Preprocessor:
     def names(self, inputs: Inputs) -> list[str]:
         """The name of each column of `matrices`."""
         features, made = self.columns.data.features, self.matrices(inputs)
-        names = [features[column].name for column in (made.coding.numbers if made.coding else inputs.columns)]
-        if made.coding is not None:
+        names = [features[column].name for column in (made.encoding.numbers if made.encoding else inputs.columns)]
+        if made.encoding is not None:
             names += [
                 f"{features[column].name}={(features[column].levels or ())[level]}"
-                for column, levels in made.coding.levels.items()
+                for column, levels in made.encoding.levels.items()
                 for level in levels
             ]
         for transformer in made.transformers:
             names = list(transformer.get_feature_names_out(names))
         return names
 
-    def _coded(self, inputs: Inputs) -> Matrices:
+    def _coded(self, inputs: Inputs) -> FeatureMatrices:
         X, index, categorical, missing = (
             self.columns.data.X,
             inputs.index,
@@ -84,15 +84,15 @@ class Preprocessor:
             self.columns.missing,
         )
         if categorical[index].any() or missing[index].any():
-            coding = Coding.fit(X, self.train, np.arange(X.shape[1])[index], categorical, missing)
-            return Matrices(coding.transform(X, self.train), coding.transform(X, self.query), coding)
+            encoding = Encoding.fit(X, self.train, np.arange(X.shape[1])[index], categorical, missing)
+            return FeatureMatrices(encoding.transform(X, self.train), encoding.transform(X, self.query), encoding)
         train, query = (
             X.take(rows, axis=0) if isinstance(index, slice) else X[rows[:, None], index]
             for rows in (self.train, self.query)
         )
-        return Matrices(train, query)
+        return FeatureMatrices(train, query)
 
-    def _stepped(self, before: Matrices, step: Step) -> Matrices:
+    def _stepped(self, before: FeatureMatrices, step: Step) -> FeatureMatrices:
         if not before.train.shape[1]:
             return before
         data = self.columns.data

@@ -35,7 +35,7 @@ class Fitted:
 
 
 @dataclass(frozen=True)
-class Options:
+class FitOptions:
     seed: int
     scores: bool
     threshold: float | None
@@ -66,7 +66,7 @@ class Run:
         columns: Columns,
         candidates: Sequence[Candidate],
         splits: Sequence[Split],
-        options: Options,
+        options: FitOptions,
         tune: Callable[[Candidate, Split], int],
     ) -> None:
         self.columns, self.candidates, self.options, self.tune = columns, candidates, options, tune

@@ -14,7 +14,7 @@ from tenfold.fitting.preprocessing import Columns, Preprocessor
 from tenfold.learners import LEARNERS, Answer, Candidate, Learner, Query, Training
 from tenfold.learners.learner import Targets
 from tenfold.learners.parameters import SINGLE_PRECISION_MAX
-from tenfold.shapes import Label
+from tenfold.schemas import Label
 
 _BASELINE = LEARNERS["baseline"]()
 

@@ -7,7 +7,7 @@ from tenfold.learners import LEARNERS, STEPS, expand, load
 from tenfold.learners.spec import LearnerSpec
 from tenfold.limits import Limits
 from tenfold.resampling import Split
-from tenfold.shapes import Spec
+from tenfold.schemas import Spec
 from tenfold.tables.dataset import Dataset, Feature
 
 

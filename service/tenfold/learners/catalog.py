@@ -6,7 +6,7 @@ from typing import Any
 from tenfold.learners.kinds import LEARNERS
 from tenfold.learners.parameters import Parameters
 from tenfold.learners.steps import STEPS
-from tenfold.shapes import Result, Task
+from tenfold.schemas import Result, Task
 
 
 class StepEntry(Result):

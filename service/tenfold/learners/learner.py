@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tenfold.arrays import Bools, Floats, Ints
 from tenfold.errors import listing, suggest
 from tenfold.learners.parameters import ParameterError, Parameters, Shape, load, spelt
-from tenfold.shapes import Label, Task
+from tenfold.schemas import Label, Task
 
 Targets = NDArray[np.float64 | np.int64]
 

@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from tenfold.errors import InputError
-from tenfold.shapes import Label, Spec, Task
+from tenfold.schemas import Label, Spec, Task
 
 SINGLE_PRECISION_MAX = float(np.finfo(np.float32).max)
 

@@ -9,7 +9,7 @@ from tenfold.learners.learner import Learner
 from tenfold.learners.parameters import Parameters
 from tenfold.learners.spec import LearnerSpec
 from tenfold.learners.steps import STEPS, Step
-from tenfold.shapes import InvalidFieldsError, validate
+from tenfold.schemas import InvalidFieldsError, validate
 
 P = TypeVar("P", bound=Parameters)
 

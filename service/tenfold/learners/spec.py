@@ -9,7 +9,7 @@ from tenfold.learners.kinds import LEARNERS
 from tenfold.learners.learner import Learner
 from tenfold.learners.steps import STEPS, Step
 from tenfold.learners.unions import Named, named_union
-from tenfold.shapes import Task
+from tenfold.schemas import Task
 
 Search = dict[str, Annotated[list[Any], Field(min_length=1)]]
 

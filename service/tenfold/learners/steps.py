@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from tenfold.learners.parameters import Count, ParameterError, Parameters, ProperShare, Seed, Shape, load
-from tenfold.shapes import Task
+from tenfold.schemas import Task
 
 
 class Step(Parameters):

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, ModelWrapValidatorHandler, create_model, model_validator
 
 from tenfold.learners.parameters import Parameters
-from tenfold.shapes import Spec
+from tenfold.schemas import Spec
 
 
 class Named(Spec):

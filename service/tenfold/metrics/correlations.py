@@ -9,11 +9,10 @@ import numpy as np
 
 from tenfold.arrays import Floats, Ints
 from tenfold.metrics.compiled import kernel, reads, side_by_side, writes
-from tenfold.metrics.distributions import two_sided
 from tenfold.metrics.error_metrics import centred
 from tenfold.metrics.metric import Metric, register
 from tenfold.metrics.ordering import Steps, midpoints, steps
-from tenfold.metrics.sample import Rows, Sample, dot, look_up, once, tally, total, wide
+from tenfold.metrics.sample import Rows, Sample, bincount, dot, look_up, once, total, wide
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def _net_below(side: Steps, weights: Floats | None) -> Any:
     """For each row, half of the weight ranked below it less that ranked above it: its centred mid-rank."""
     if weights is None and side.count == side.of_row.size:
         return side.of_row - (side.count - 1) / 2
-    sizes = tally(side.of_row, weights, side.count)
+    sizes = bincount(side.of_row, weights, side.count)
     return look_up(midpoints(sizes) - wide(sizes.sum(axis=-1) / 2), side.of_row)
 
 
@@ -88,7 +87,7 @@ def _concordance(sample: Sample) -> Floats:
     )
     swept = np.empty(weights.shape)
     _sweep(x_steps, y_steps, weights, swept, np.empty((2, y.count + 1)))
-    net = tally(x.order, swept.reshape(shape), shape[-1])
+    net = bincount(x.order, swept.reshape(shape), shape[-1])
     return net - 2 * _ranks(sample).y
 
 
@@ -126,7 +125,7 @@ def _sweep(x: Ints, y: Ints, weights: Floats, net: Floats, scratch: Floats) -> N
 
 @once
 def _tie_sizes(sample: Sample) -> list[Floats]:
-    return [tally(side.of_row, sample.weights, side.count) for side in _steps(sample.rows)]
+    return [bincount(side.of_row, sample.weights, side.count) for side in _steps(sample.rows)]
 
 
 def _untied(sizes: Floats) -> Any:
@@ -149,18 +148,18 @@ def _kendall_influence(sample: Sample) -> Floats:
     return influence
 
 
-def _t_test(sample: Sample, value: float, rows: float) -> float:
-    return two_sided(value * np.sqrt(np.float64(rows - 2) / (1 - value**2)), rows - 2)
+def _t_statistic(sample: Sample, value: float, rows: float) -> tuple[float, float]:
+    return value * np.sqrt(np.float64(rows - 2) / (1 - value**2)), rows - 2
 
 
-def _kendall_test(sample: Sample, value: float, n: float) -> float:
+def _kendall_statistic(sample: Sample, value: float, n: float) -> tuple[float, float]:
     """The normal approximation, corrected for ties."""
     ties = [sizes * (n / total(sample)) for sizes in _tie_sizes(sample)]
     pairs = [dot(sizes, sizes - 1) for sizes in ties]
     triples = [dot(sizes * (sizes - 1), sizes - 2) for sizes in ties]
     variance = (n * (n - 1) * (2 * n + 5) - 2 * sum(triples) - 9 * sum(pairs)) / 18
     variance += math.prod(pairs) / (2 * n * (n - 1)) + math.prod(triples) / (9 * n * (n - 1) * (n - 2))
-    return two_sided(value * np.sqrt(math.prod(n * (n - 1) - tied for tied in pairs) / variance) / 2)
+    return value * np.sqrt(math.prod(n * (n - 1) - tied for tied in pairs) / variance) / 2, math.inf
 
 
 def _declare(name: str, description: str, value: Callable[[Sample], Floats], **facts: Any) -> None:
@@ -187,19 +186,19 @@ _declare(
     lambda sample: _values(sample).correlation,
     influence=lambda sample: _values(sample).influence(),
     tail=1.5,
-    p_value=_t_test,
+    test_statistic=_t_statistic,
 )
 _declare(
     "spearman",
     "The correlation of their ranks, with ties at their mean rank.",
     lambda sample: _ranks(sample).correlation,
     influence=_spearman_influence,
-    p_value=_t_test,
+    test_statistic=_t_statistic,
 )
 _declare(
     "kendall",
     "Tau-b: pairs of rows ordered alike, less those ordered unlike, corrected for ties.",
     _kendall,
     influence=_kendall_influence,
-    p_value=_kendall_test,
+    test_statistic=_kendall_statistic,
 )

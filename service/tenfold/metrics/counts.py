@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tenfold.arrays import Bools, Floats, Ints
-from tenfold.metrics.sample import Rows, Sample, look_up, once, tally
+from tenfold.metrics.sample import Rows, Sample, bincount, look_up, once
 
 STEP = 1e-30
 
@@ -77,7 +77,7 @@ def counts(sample: Sample) -> Counts:
         return Counts.of(confusion_matrix(sample), rows.positive, rows.options.beta)
     shift = rows.classes * wrong(rows)
     by_truth, by_prediction = (
-        tally(labels + shift, sample.weights, 2 * rows.classes) for labels in (rows.truth, rows.predicted)
+        bincount(labels + shift, sample.weights, 2 * rows.classes) for labels in (rows.truth, rows.predicted)
     )
     table = np.concatenate([by_truth, by_prediction[..., rows.classes :]], axis=-1)
     return Counts(table.reshape(*table.shape[:-1], 3, rows.classes), rows.positive, rows.options.beta)
@@ -103,5 +103,5 @@ def cell_of_row(rows: Rows) -> Ints:
 def confusion_matrix(sample: Sample) -> Floats:
     """True classes by predicted classes."""
     rows = sample.rows
-    cells = tally(cell_of_row(rows), sample.weights, rows.classes**2)
+    cells = bincount(cell_of_row(rows), sample.weights, rows.classes**2)
     return cells.reshape(*cells.shape[:-1], rows.classes, rows.classes)

@@ -10,7 +10,7 @@ import numpy as np
 from tenfold.arrays import Bools, Floats, Ints
 from tenfold.metrics.compiled import kernel, reads, side_by_side, writes
 from tenfold.metrics.ordering import steps
-from tenfold.metrics.sample import Rows, Sample, is_made, kept, once, tally
+from tenfold.metrics.sample import Rows, Sample, bincount, is_made, kept, once
 
 _MOST_KEPT = 10_000_000
 """Past this many scores, keeping every class's Ranking would take gigabytes."""
@@ -47,7 +47,7 @@ class Places:
     find_thresholds: Callable[[], Floats]
 
     def ranking(self, weights: Floats | None) -> Ranking:
-        sums = tally(self.of_row, weights, 2 * self.steps)
+        sums = bincount(self.of_row, weights, 2 * self.steps)
         return Ranking(sums.reshape(*sums.shape[:-1], self.steps, 2), self.find_thresholds)
 
 

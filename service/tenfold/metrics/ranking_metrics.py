@@ -19,7 +19,7 @@ from tenfold.metrics.areas import (
 from tenfold.metrics.compiled import side_by_side
 from tenfold.metrics.metric import Metric, register
 from tenfold.metrics.ranking import Ranking, places, ranked_classes, rankings
-from tenfold.metrics.sample import Options, Sample, look_up, once, tally, total, wide
+from tenfold.metrics.sample import Options, Sample, bincount, look_up, once, total, wide
 
 Area = Callable[[Ranking, Options], Floats]
 
@@ -40,7 +40,7 @@ class RankMetric(Metric):
 
 @once
 def class_weights(sample: Sample) -> Floats:
-    return tally(sample.rows.truth, sample.weights, sample.rows.classes)
+    return bincount(sample.rows.truth, sample.weights, sample.rows.classes)
 
 
 def _mean_over_classes(sample: Sample, values: Floats) -> Floats:
@@ -83,7 +83,7 @@ def _balanced(sample: Sample) -> Sample:
 def _balanced_influence(sample: Sample) -> Floats:
     balanced, truth = _balanced(sample), sample.rows.truth
     slopes = _mean_slopes(roc_slopes, balanced)
-    centres = tally(truth, slopes * balanced.weights, sample.rows.classes)  # type: ignore[operator]
+    centres = bincount(truth, slopes * balanced.weights, sample.rows.classes)  # type: ignore[operator]
     return np.divide((slopes - look_up(centres, truth)) * wide(total(sample)), look_up(class_weights(sample), truth))
 
 

@@ -7,7 +7,7 @@ from typing import get_args
 from tenfold.errors import InputError, listing, suggest
 from tenfold.metrics import correlations, error_metrics, label_metrics, ranking_metrics, score_metrics  # noqa: F401
 from tenfold.metrics.metric import METRICS, Direction, Metric, Needs
-from tenfold.shapes import Label, Result, Task, finite
+from tenfold.schemas import Label, Result, Task, finite
 
 
 class MetricEntry(Result):

@@ -129,7 +129,7 @@ def look_up(table: NDArray[Any], places: Ints) -> NDArray[Any]:
     return np.take_along_axis(table[(None,) * (depth - table.ndim)], places[(None,) * (depth - places.ndim)], -1)
 
 
-def tally(places: Ints, weights: Floats | None, width: int) -> Floats:
+def bincount(places: Ints, weights: Floats | None, width: int) -> Floats:
     """The weight at each of `width` places: `bincount` along the last axis."""
     if places.ndim == 1 and (weights is None or weights.ndim == 1) and (len(places) < _COMPILED_FROM or not width):
         return np.bincount(places, weights, width).astype(np.float64, copy=False)

@@ -8,7 +8,6 @@ import numpy as np
 
 from tenfold.arrays import Floats, Ints
 from tenfold.metrics.counts import confusion_matrix
-from tenfold.metrics.curves import Curves, class_curves
 from tenfold.metrics.metric import Metric
 from tenfold.metrics.predictions import Predictions
 from tenfold.metrics.sample import Options, Rows, Sample, kept
@@ -87,17 +86,10 @@ class Scorer:
 
     def confusion_matrix(self, candidate: int) -> list[list[int]]:
         """True classes by predicted classes, over all of a candidate's predictions."""
-        return confusion_matrix(self._of(candidate)).astype(np.int64).tolist()
+        return confusion_matrix(self.sample(candidate)).astype(np.int64).tolist()
 
-    @np.errstate(all="ignore")
-    def curves(self, candidate: int, points: int = 200) -> list[Curves]:
-        """Curves without bands: of the positive class where there are two, else of each class. Empty without scores."""
-        if self.rows.scores is None:
-            return []
-        probabilistic = self.predictions.probabilistic
-        return class_curves(self._of(candidate), points, probabilistic is None or bool(probabilistic[candidate]))
-
-    def _of(self, candidate: int) -> Sample:
+    def sample(self, candidate: int) -> Sample:
+        """All predictions of one candidate."""
         scores = None if self.rows.scores is None else self.rows.scores[candidate]
         return Sample(replace(self.rows, predicted=self.rows.predicted[candidate], scores=scores))
 

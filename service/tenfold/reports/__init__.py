@@ -3,7 +3,7 @@
 from tenfold.reports.drawing import Format, draw
 from tenfold.reports.kinds import ENDPOINT_REPORTS, STUDY_REPORTS
 from tenfold.reports.pages import POLICY, home_page, job_page, report_page
-from tenfold.reports.report import Report, Source
+from tenfold.reports.report import Report, ReportContext
 from tenfold.reports.request import SentRequest
 
 __all__ = [
@@ -12,8 +12,8 @@ __all__ = [
     "STUDY_REPORTS",
     "Format",
     "Report",
+    "ReportContext",
     "SentRequest",
-    "Source",
     "draw",
     "home_page",
     "job_page",

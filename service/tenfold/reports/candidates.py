@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from tenfold.reports import charts
 from tenfold.reports.charts import Line, Point
-from tenfold.reports.grids import grid
-from tenfold.reports.report import Chart, Grid
+from tenfold.reports.report import Chart, ReportTable
+from tenfold.reports.tables import grid
 from tenfold.reports.wording import count, heading, joined, quoted, settings, short, spelt
-from tenfold.shapes import Estimate
+from tenfold.schemas import Estimate
 from tenfold.studies.setup import CandidateResult
 from tenfold.tables import DataReport
 
@@ -30,7 +30,7 @@ def subject(data: DataReport) -> str:
     return " · ".join(filter(None, facts))
 
 
-def setup_grids(data: DataReport, candidates: Sequence[CandidateResult]) -> list[Grid]:
+def setup_grids(data: DataReport, candidates: Sequence[CandidateResult]) -> list[ReportTable]:
     """What ran, and on which columns and rows."""
     named = {each.name: each for each in candidates}.values()
     pipelines = ([each.name, " → ".join(each.pipeline), each.failure] for each in named)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tenfold.reports.wording import distinct, figure, number
-from tenfold.shapes import Estimate
+from tenfold.schemas import Estimate
 
 Spec = dict[str, Any]
 

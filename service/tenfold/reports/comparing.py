@@ -6,9 +6,9 @@ import numpy as np
 
 from tenfold.metrics import METRICS
 from tenfold.reports import charts
-from tenfold.reports.report import Chart, Source
+from tenfold.reports.report import Chart, ReportContext
 from tenfold.reports.wording import count, heading, joined, only, quoted, stated, term
-from tenfold.shapes import Difference, Estimate
+from tenfold.schemas import Difference, Estimate
 
 _BETTER = {"lower": "lower is better", "higher": "higher is better", "zero": "nearer zero is better"}
 _UNADJUSTED = " Unlike the finding, they do not allow for the number of pairs."
@@ -37,7 +37,7 @@ def unmeasured(metric: str, estimate: Estimate) -> list[str]:
 
 
 def verdict(
-    scores: Mapping[str, Estimate], differences: Sequence[Difference], metric: str, source: Source
+    scores: Mapping[str, Estimate], differences: Sequence[Difference], metric: str, source: ReportContext
 ) -> list[str]:
     """Which model leads, and whether the paired tests bear the lead out."""
     (best, score), *others = best_first(scores, metric)
@@ -79,7 +79,7 @@ def _against(best: str, differences: Sequence[Difference], metric: str) -> dict[
 
 
 def comparison_charts(
-    scores: Mapping[str, Estimate], differences: Sequence[Difference], metric: str, source: Source
+    scores: Mapping[str, Estimate], differences: Sequence[Difference], metric: str, source: ReportContext
 ) -> list[Chart]:
     ranked = best_first(scores, metric)
     best, against = ranked[0][0], _against(ranked[0][0], differences, metric)

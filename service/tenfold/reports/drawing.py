@@ -17,7 +17,7 @@ Format = Literal["svg", "png", "json"]
 _PATIENCE_SECONDS = 60
 
 
-class _Easel:
+class _Renderer:
     """Starts with the first chart, and again if it has died."""
 
     def __init__(self) -> None:
@@ -48,7 +48,7 @@ class _Easel:
     def _start(self) -> None:
         self._connection, theirs = Pipe()
         with theirs:
-            command = [sys.executable, "-P", str(Path(__file__).with_name("easel.py"))]
+            command = [sys.executable, "-P", str(Path(__file__).with_name("renderer.py"))]
             self._process = subprocess.Popen(command, stdin=theirs.fileno(), process_group=0)
 
     def _stop(self) -> None:
@@ -58,9 +58,9 @@ class _Easel:
             self._process = None
 
 
-_EASEL = _Easel()
+_RENDERER = _Renderer()
 
 
 def draw(chart: Chart, format: Format, *, titled: bool = True) -> bytes:
     spec = json.dumps(chart.spec | ({"title": chart.title, "description": chart.caption.strip()} if titled else {}))
-    return spec.encode() if format == "json" else _EASEL.draw(spec, format == "png")
+    return spec.encode() if format == "json" else _RENDERER.draw(spec, format == "png")

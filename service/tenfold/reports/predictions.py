@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from tenfold.metrics import Curves
+from tenfold.inference.curves import Curves
 from tenfold.reports import charts
 from tenfold.reports.charts import MOST_LINES, Line, Point
-from tenfold.reports.report import Chart, Source
+from tenfold.reports.report import Chart, ReportContext
 from tenfold.reports.wording import only, percent, quoted, spelt
-from tenfold.shapes import Label
+from tenfold.schemas import Label
 from tenfold.studies.assessment.reporting import Assessed
 from tenfold.tables import DataReport
 
@@ -114,7 +114,7 @@ def scatter_chart(y_true: Sequence[float], y_pred: Sequence[float], rows: int, w
     return Chart("predicted-against-true", "Predicted against true", caption, spec)
 
 
-def out_of_sample_charts(figures: Assessed, data: DataReport, source: Source, name: str | None) -> list[Chart]:
+def out_of_sample_charts(figures: Assessed, data: DataReport, source: ReportContext, name: str | None) -> list[Chart]:
     """Of the named candidate, or else of whatever each split picked."""
     whose = f"{quoted(name) if name else 'The picked models'}, out of sample. "
     if data.classes:

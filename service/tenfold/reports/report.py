@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from tenfold.shapes import Notice
+from tenfold.schemas import Notice
 
 
 @dataclass(frozen=True)
-class Source:
+class ReportContext:
     """What a report needs beside the result."""
 
     confidence: float
@@ -44,7 +44,7 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
+class ReportTable:
     """A table as the page shows it."""
 
     title: str
@@ -68,7 +68,7 @@ class Report:
     finding: Sequence[str]
     """The headline, then what qualifies it. Empty sentences are passed over."""
     charts: Sequence[Chart]
-    tables: Sequence[Grid]
+    tables: Sequence[ReportTable]
     warnings: Sequence[Notice]
 
     def drawable(self) -> dict[str, Chart]:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from tenfold.limits import Limits
-from tenfold.shapes import Request
+from tenfold.schemas import Request
 from tenfold.tables import parse_json
 
 _LONGEST, _KEPT = 60, 5

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from tenfold.shapes import Estimate
+from tenfold.schemas import Estimate
 
 MISSING = "—"
 _MOST_DIGITS = 7

@@ -10,7 +10,7 @@ from pydantic import PrivateAttr
 from tenfold.arrays import Ints
 from tenfold.errors import InputError
 from tenfold.resampling.splits import Split
-from tenfold.shapes import Spec
+from tenfold.schemas import Spec
 from tenfold.tables import Values
 from tenfold.tables.dataset import Dataset
 

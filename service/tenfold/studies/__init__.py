@@ -3,7 +3,7 @@
 from typing import Any
 
 from tenfold.limits import Limits
-from tenfold.shapes import validate
+from tenfold.schemas import validate
 from tenfold.studies import bias_variance, criteria, error, learning_curve, selection, shattering, simulation
 from tenfold.studies.study import JobRequest, Outcome, Part, Plan, Study, StudyResult, versions
 from tenfold.tables import TableSpec, load_table

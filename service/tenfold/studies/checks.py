@@ -10,7 +10,7 @@ from tenfold.arrays import Bools, Floats, Ints, generator
 from tenfold.errors import listing
 from tenfold.learners import Candidate
 from tenfold.resampling import Split
-from tenfold.shapes import Notice
+from tenfold.schemas import Notice
 from tenfold.studies.setup import Setup
 from tenfold.tables.dataset import Dataset
 

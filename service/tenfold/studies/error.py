@@ -9,8 +9,8 @@ import polars as pl
 
 from tenfold.limits import Limits
 from tenfold.resampling import Resampling
-from tenfold.shapes import Difference, Estimate, Notice, Result, omitted
-from tenfold.studies.assessment import Assessment, Design
+from tenfold.schemas import Difference, Estimate, Notice, Result, omitted
+from tenfold.studies.assessment import Assessment, ResamplingDesign
 from tenfold.studies.assessment.comparing import corrected_best, differences
 from tenfold.studies.assessment.notices import (
     baseline_warnings,
@@ -71,7 +71,7 @@ class ErrorResult(StudyResult, Choosing):
 @dataclass(frozen=True)
 class ErrorPlan(Plan):
     setup: Setup
-    design: Design
+    design: ResamplingDesign
     batches: list[Batch]
     fits: Sequence[int]
 
@@ -155,7 +155,7 @@ class ErrorPlan(Plan):
 
 def plan(request: ErrorRequest, table: Table | None, limits: Limits) -> ErrorPlan:
     setup = set_up(request, table, limits, request.resampling)
-    design = Design.of(setup.engine, setup.resampling, setup.metrics, request)
+    design = ResamplingDesign.of(setup.engine, setup.resampling, setup.metrics, request)
     design = keeping_predictions(design, len(setup.candidates), all(each.probabilistic for each in setup.candidates))
     batches = design.cut(setup.engine, limits)
     return ErrorPlan(setup, design, batches, [batch.fits for batch in batches])

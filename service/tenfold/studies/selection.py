@@ -10,16 +10,16 @@ import polars as pl
 
 from tenfold.arrays import Ints
 from tenfold.errors import InputError, listing
-from tenfold.fitting.picking import Rule
+from tenfold.fitting.tuning import Rule
 from tenfold.limits import Limits
 from tenfold.resampling import LeaveOneOut, Resampling, Split
-from tenfold.shapes import Estimate, Notice, Result, finite
-from tenfold.studies.assessment import Assessment, Design
+from tenfold.schemas import Estimate, Notice, Result, finite
+from tenfold.studies.assessment import Assessment, ResamplingDesign
 from tenfold.studies.assessment.notices import baseline_warnings, fit_warnings, grid_edges, tuning_edges
-from tenfold.studies.assessment.picker import Picker
 from tenfold.studies.assessment.pieces import split_of
 from tenfold.studies.assessment.reporting import Assessed, Estimand, assessed, download, estimand, keeping_predictions
 from tenfold.studies.checks import data_warnings, rare_classes
+from tenfold.studies.nested_cv import NestedSelection
 from tenfold.studies.parts import Batch, batches
 from tenfold.studies.setup import CandidateResult, Choosing, Setup, StudyRequest, set_up
 from tenfold.studies.study import Outcome, Part, Plan, Study, StudyResult
@@ -104,19 +104,19 @@ class SelectionPlan(Plan):
     """The last part makes the pick on all rows."""
 
     setup: Setup
-    design: Design
+    design: ResamplingDesign
     rule: Rule
     batches: list[Batch]
     fits: Sequence[int]
 
     def run(self, part: int) -> Part:
         design, run = self.design, self.batches[part].splits
-        picker = Picker(self.setup.engine, self.setup.tuning.metric, self.rule)
+        selection = NestedSelection(self.setup.engine, self.setup.tuning.metric, self.rule)
         if design.is_bootstrap or run.start < len(design.splits):
-            return design.record(picker.predict, run) | picker.pack()
+            return design.record(selection.predict, run) | selection.pack()
         rows = design.everything.train
-        picker.predict([Split(rows, rows[:1], run.start)], scores=design.scores)
-        return picker.pack()
+        selection.predict([Split(rows, rows[:1], run.start)], scores=design.scores)
+        return selection.pack()
 
     def summarise(self, parts: Sequence[Part]) -> Outcome:
         setup, design = self.setup, self.design
@@ -190,7 +190,7 @@ class SelectionPlan(Plan):
 def plan(request: SelectionRequest, table: Table | None, limits: Limits) -> SelectionPlan:
     setup = set_up(request, table, limits, request.resampling)
     _refuse_unscorable(setup)
-    engine, design = setup.engine, Design.of(setup.engine, setup.resampling, setup.metrics, request)
+    engine, design = setup.engine, ResamplingDesign.of(setup.engine, setup.resampling, setup.metrics, request)
     design = keeping_predictions(design, 1, all(each.probabilistic for each in setup.candidates))
     design.check_size(1, limits)
     # The first split is the smallest of a time series. What fails there is refused now, not in the job.
@@ -207,10 +207,10 @@ def plan(request: SelectionRequest, table: Table | None, limits: Limits) -> Sele
 
 def _refuse_unscorable(setup: Setup) -> None:
     metric = setup.tuning.metric
-    blunt = [candidate.name for candidate in setup.candidates if not candidate.probabilistic]
-    if metric.needs == "probabilities" and blunt:
+    non_probabilistic = [candidate.name for candidate in setup.candidates if not candidate.probabilistic]
+    if metric.needs == "probabilities" and non_probabilistic:
         raise InputError(
-            f"{listing(blunt)} gives no probabilities, so it cannot be compared by {metric.name!r}. Set `select_by` to "
+            f"{listing(non_probabilistic)} gives no probabilities, so it cannot be compared by {metric.name!r}. Set `select_by` to "
             "a metric of labels or scores, such as balanced_accuracy or roc_auc.",
             "/select_by",
         )

@@ -12,10 +12,10 @@ from tenfold.fitting import Engine, Tuning
 from tenfold.learners import Candidate, LearnerSpec, expand, named_features, task_hint
 from tenfold.limits import Limits
 from tenfold.metrics import METRICS, find_metric, find_metrics
-from tenfold.problems import Problem, ProblemSpec
 from tenfold.resampling import Bootstrap, Resampling, TimeSeries, default_inner, default_resampling
-from tenfold.shapes import Notice, Result, Task, omitted
+from tenfold.schemas import Notice, Result, Task, omitted
 from tenfold.studies.study import JobRequest
+from tenfold.synthetic import Problem, ProblemSpec
 from tenfold.tables import DataReport, DataSpec, Prepared, Table, prepare
 from tenfold.tables.dataset import Dataset
 
@@ -162,13 +162,20 @@ def _sample(problem: Problem, seed: int) -> Prepared:
 
 def _choose_metrics(request: StudyRequest, data: Dataset, candidates: list[Candidate]) -> tuple[tuple[str, ...], str]:
     """The metrics to report, which include the one to select by, and that one."""
-    blunt = next((each.name for each in candidates if data.classes and not each.probabilistic), None)
+    non_probabilistic = next((each.name for each in candidates if data.classes and not each.probabilistic), None)
     if request.metrics is not None:
         names = [metric.name for metric in find_metrics(request.metrics, data.classes, data.positive)]
         select_by, pointer = names[0], "/metrics/0"
     else:
-        names = [name for name in DEFAULT_METRICS[data.task] if not blunt or METRICS[name].needs != "probabilities"]
-        select_by, pointer = "mse" if data.classes is None else "balanced_accuracy" if blunt else "brier", ""
+        names = [
+            name
+            for name in DEFAULT_METRICS[data.task]
+            if not non_probabilistic or METRICS[name].needs != "probabilities"
+        ]
+        select_by, pointer = (
+            "mse" if data.classes is None else "balanced_accuracy" if non_probabilistic else "brier",
+            "",
+        )
     if request.select_by is not None:
         select_by, pointer = request.select_by, "/select_by"
     if find_metric(select_by, data.classes, data.positive, pointer).needs == "probabilities":

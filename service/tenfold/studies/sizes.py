@@ -6,9 +6,9 @@ from pydantic import Field
 
 from tenfold.errors import InputError
 from tenfold.limits import Limits
-from tenfold.problems import ProblemSpec
-from tenfold.problems.problem import MOST_IN_A_SWEEP, Size, listed
 from tenfold.studies.setup import Setup
+from tenfold.synthetic import ProblemSpec
+from tenfold.synthetic.problem import MOST_IN_A_SWEEP, Size, listed
 
 OneSize = Size | Annotated[float, Field(gt=0, le=1)]
 TrainSize = OneSize | Annotated[list[OneSize], Field(min_length=1, max_length=MOST_IN_A_SWEEP)]

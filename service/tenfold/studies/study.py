@@ -12,7 +12,7 @@ from pydantic import Field
 
 from tenfold import __version__
 from tenfold.limits import Limits
-from tenfold.shapes import Notice, Request, Result
+from tenfold.schemas import Notice, Request, Result
 from tenfold.tables import DataReport, Table
 
 Part = dict[str, Any]

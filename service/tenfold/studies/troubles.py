@@ -8,7 +8,7 @@ import numpy as np
 
 from tenfold.fitting import Fitted
 from tenfold.learners import Candidate
-from tenfold.shapes import Notice
+from tenfold.schemas import Notice
 from tenfold.studies.assessment.notices import fit_warnings
 from tenfold.studies.study import Part
 

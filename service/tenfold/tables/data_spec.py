@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from tenfold.shapes import Label, Result, Task
+from tenfold.schemas import Label, Result, Task
 from tenfold.tables.loading import TableSpec
 from tenfold.tables.values import Matrix, Values
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tenfold.arrays import Floats, Ints
-from tenfold.shapes import Label, Task
+from tenfold.schemas import Label, Task
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from tenfold.errors import InputError
-from tenfold.shapes import Notice, Result
+from tenfold.schemas import Notice, Result
 from tenfold.tables.column import Column
 from tenfold.tables.features import Typed, read_typed
 from tenfold.tables.options import ColumnType

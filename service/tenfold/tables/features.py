@@ -9,7 +9,7 @@ import numpy as np
 
 from tenfold.arrays import Floats
 from tenfold.errors import listing
-from tenfold.shapes import Notice
+from tenfold.schemas import Notice
 from tenfold.tables.column import Column
 from tenfold.tables.dates import plain_dates, read_dates
 from tenfold.tables.distinct import Value

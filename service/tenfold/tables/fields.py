@@ -8,7 +8,7 @@ import numpy as np
 from tenfold.arrays import Bools, Floats, Ints
 from tenfold.errors import InputError, listing
 from tenfold.limits import Limits
-from tenfold.shapes import Label, Notice
+from tenfold.schemas import Label, Notice
 from tenfold.tables.column import Column, Source, name_rows
 from tenfold.tables.distinct import Cells, Value
 from tenfold.tables.features import read_typed

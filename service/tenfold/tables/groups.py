@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tenfold.arrays import Ints
-from tenfold.shapes import Label
+from tenfold.schemas import Label
 from tenfold.tables.column import Column
 from tenfold.tables.spelling import likeness, refuse_inexact, spellings
 

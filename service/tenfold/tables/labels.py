@@ -9,7 +9,7 @@ import numpy as np
 from tenfold.arrays import Ints
 from tenfold.errors import InputError, listing
 from tenfold.limits import Limits
-from tenfold.shapes import Label
+from tenfold.schemas import Label
 from tenfold.tables.column import MARKERS, Column
 from tenfold.tables.distinct import Value
 from tenfold.tables.spelling import canonical, in_order, likeness, refuse_inexact, spellings

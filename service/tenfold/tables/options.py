@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from tenfold.shapes import Spec
+from tenfold.schemas import Spec
 
 ColumnType = Literal["number", "category", "text", "date"]
 FILE_SETTINGS = ("delimiter", "encoding", "header_row", "sheet")

@@ -9,7 +9,7 @@ import numpy as np
 from tenfold.arrays import Bools, Ints
 from tenfold.errors import InputError, listing
 from tenfold.limits import Limits
-from tenfold.shapes import Notice, Task
+from tenfold.schemas import Notice, Task
 from tenfold.tables.choosing import read_features
 from tenfold.tables.column import Column
 from tenfold.tables.data_spec import DataReport, DataSpec

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from tenfold.shapes import Label
+from tenfold.schemas import Label
 from tenfold.tables.column import Column
 from tenfold.tables.distinct import Value
 

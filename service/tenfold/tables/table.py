@@ -12,7 +12,7 @@ import polars as pl
 from pydantic_core import from_json, to_json
 
 from tenfold.errors import InputError, listing, suggest
-from tenfold.shapes import Notice
+from tenfold.schemas import Notice
 from tenfold.tables.column import Column, Source
 from tenfold.tables.description import TableDescription, describe_columns
 from tenfold.tables.distinct import Cells, Distinct

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tenfold.errors import InputError, listing
-from tenfold.shapes import Task
+from tenfold.schemas import Task
 from tenfold.tables.column import Column
 from tenfold.tables.features import mixture_warnings
 from tenfold.tables.numbers import read_numbers

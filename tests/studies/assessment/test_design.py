@@ -8,8 +8,8 @@ from scipy.stats import binomtest
 from benchmarks.error_coverage import engines
 from tenfold.limits import Limits
 from tenfold.resampling import Bootstrap, Holdout, KFold, Subsampling
-from tenfold.shapes import Request
-from tenfold.studies.assessment import Assessment, Design, assess
+from tenfold.schemas import Request
+from tenfold.studies.assessment import Assessment, ResamplingDesign, assess
 from tenfold.studies.parts import Batch
 
 
@@ -20,7 +20,7 @@ def only(*types):
 @pytest.mark.parametrize("resampling", [KFold(k=4, repeats=3), Subsampling(repeats=12, test_size=0.2)], ids=repr)
 def test_the_cut_into_parts_changes_nothing(resampling):
     engine, metrics = next(engines("balanced classes", 50, 1, only("lda", "tree"))), ["f1", "roc_auc", "brier"]
-    design = replace(Design.of(engine, resampling, metrics, Request()), kept_splits=12)
+    design = replace(ResamplingDesign.of(engine, resampling, metrics, Request()), kept_splits=12)
     cuts = {(1,): [0, 1, 3, 10, 12], (0,): [0, 5, 12]}
     batches = [Batch(which, slice(*run), 0) for which, edges in cuts.items() for run in pairwise(edges)]
     pieced = Assessment.of(design, batches, [design.run(engine, batch) for batch in batches])
@@ -34,7 +34,7 @@ def test_the_cut_into_parts_changes_nothing(resampling):
 @pytest.mark.parametrize("resampling", [KFold(k=2, repeats=40), Bootstrap(rounds=80)], ids=repr)
 def test_parts_hold_sums_in_place_of_many_predictions(resampling):
     engine = next(engines("normal errors", 30_000, 1, only("baseline")))
-    design = Design.of(engine, resampling, ["mse"], Request())
+    design = ResamplingDesign.of(engine, resampling, ["mse"], Request())
     parts = [design.run(engine, batch) for batch in design.cut(engine, Limits())]
     assert sum(np.size(value) for part in parts for value in part.values()) < 30_000
 

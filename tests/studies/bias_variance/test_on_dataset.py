@@ -7,7 +7,7 @@ from sklearn.datasets import make_friedman1
 from sklearn.linear_model import LinearRegression
 
 from tenfold.errors import InputError
-from tenfold.metrics.decomposition import LOSSES
+from tenfold.inference.decomposition import LOSSES
 from tenfold.resampling import Units
 from tenfold.studies import run_study
 from tenfold.studies.bias_variance.pairs import designs_for

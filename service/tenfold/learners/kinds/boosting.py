@@ -24,7 +24,7 @@ from tenfold.learners.parameters import (
     Share,
     by_task,
 )
-from tenfold.shapes import Task
+from tenfold.schemas import Task
 
 _AUTOMATIC_STOPPING_ROWS = 10_000
 

@@ -21,7 +21,7 @@ from tenfold.learners.parameters import (
     Shape,
     Share,
 )
-from tenfold.shapes import Task
+from tenfold.schemas import Task
 
 
 @cache

@@ -7,7 +7,7 @@ from pydantic import Field
 from tenfold.learners import design
 from tenfold.learners.learner import FIT_OVERHEAD, DfMethod, Learner, Training
 from tenfold.learners.parameters import NonNegative, ParameterError, Proportion, Shape
-from tenfold.shapes import Task
+from tenfold.schemas import Task
 
 Shrinkage = Annotated[
     Proportion | Literal["auto"] | None,

@@ -10,7 +10,7 @@ from tenfold.learners.kinds.staged import StagedLearner
 from tenfold.learners.kinds.trees import TreeLearner
 from tenfold.learners.learner import Answer, Learner, Query, Training, both
 from tenfold.learners.parameters import Count, Members, ParameterError, Parameters, Positive, Seed, Shape, Share
-from tenfold.shapes import Label, Task
+from tenfold.schemas import Label, Task
 
 _LEAK = (
     "Inside an ensemble, the base learner's own validation split cannot keep groups or bootstrap copies together. "

@@ -12,7 +12,7 @@ from tenfold.learners import design
 from tenfold.learners.learner import FIT_OVERHEAD, Answer, DfMethod, FoldAnswers, Learner, Query, Targets, Training
 from tenfold.learners.parameters import Iterations, NonNegative, ParameterError, Proportion, Seed, Shape, load
 from tenfold.learners.shortcuts import least_squares
-from tenfold.shapes import Task
+from tenfold.schemas import Task
 
 MOST_SUBSETS = 2**40
 """How many subsets branch and bound can be expected to rule out in minutes."""

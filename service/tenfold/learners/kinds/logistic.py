@@ -17,7 +17,7 @@ from tenfold.learners.parameters import (
     Seed,
     Shape,
 )
-from tenfold.shapes import Task
+from tenfold.schemas import Task
 
 _MOST_NEWTON_PARAMETERS = 2000
 """Newton's method, and the trace, hold a square matrix of the parameters."""

@@ -9,7 +9,7 @@ from pydantic import Field
 from tenfold.arrays import Floats, Ints
 from tenfold.learners.learner import Answer, DfMethod, FoldAnswers, Learner, Query, Targets, Training
 from tenfold.learners.parameters import NonNegative, ParameterError, Shape
-from tenfold.shapes import Task
+from tenfold.schemas import Task
 
 
 class BaselineLearner(Learner):

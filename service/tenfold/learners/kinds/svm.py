@@ -9,7 +9,7 @@ from pydantic import Field
 from tenfold.learners.learner import Answer, Learner, Query, Training
 from tenfold.learners.parameters import ClassWeight, NonNegative, ParameterError, Positive, Seed, Shape, load
 from tenfold.learners.shortcuts.margins import radial_margins
-from tenfold.shapes import Task
+from tenfold.schemas import Task
 
 MOST_ROWS = 100_000
 """One fit takes time between the square and the cube of the rows: hours, from about here."""

@@ -23,7 +23,7 @@ from tenfold.learners.parameters import (
 )
 from tenfold.learners.shortcuts.growing import NO_LIMIT, Grower, reseeded
 from tenfold.learners.shortcuts.pruning import pruned_nodes
-from tenfold.shapes import Task
+from tenfold.schemas import Task
 
 Leaves = Annotated[int, Field(ge=2, le=1_000_000)]
 

@@ -16,9 +16,9 @@ from tenfold.reports.kinds import (
     shattering,
     simulation,
 )
-from tenfold.reports.report import Report, Source
+from tenfold.reports.report import Report, ReportContext
 
-STUDY_REPORTS: dict[str, Callable[[Any, Source], Report]] = {
+STUDY_REPORTS: dict[str, Callable[[Any, ReportContext], Report]] = {
     "error": error.report,
     "selection": selection.report,
     "criteria": criteria.report,
@@ -27,7 +27,7 @@ STUDY_REPORTS: dict[str, Callable[[Any, Source], Report]] = {
     "simulation": simulation.report,
     "shattering": shattering.report,
 }
-ENDPOINT_REPORTS: dict[str, Callable[[Any, Source], Report]] = {
+ENDPOINT_REPORTS: dict[str, Callable[[Any, ReportContext], Report]] = {
     "classification": classification.report,
     "regression": regression.report,
     "comparison": comparison.report,

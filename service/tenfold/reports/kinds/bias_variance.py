@@ -7,11 +7,11 @@ from tenfold.reports import charts
 from tenfold.reports.candidates import setup_grids, subject, sweep_charts, sweep_names
 from tenfold.reports.charts import Line, Point
 from tenfold.reports.comparing import overlap, unmeasured
-from tenfold.reports.grids import Entry, figures_grid, grid
 from tenfold.reports.kinds.decomposition import COLOURS, parts, stacked_chart, terms_grid, vote_grid
-from tenfold.reports.report import Chart, Grid, Report, Source
+from tenfold.reports.report import Chart, Report, ReportContext, ReportTable
+from tenfold.reports.tables import Entry, figures_table, grid
 from tenfold.reports.wording import count, heading, joined, quoted, short, spelt, stated, term
-from tenfold.studies.bias_variance.shapes import BiasVarianceCandidate, BiasVarianceResult, ModelCurves
+from tenfold.studies.bias_variance.schemas import BiasVarianceCandidate, BiasVarianceResult, ModelCurves
 
 _MOST_CURVES = 6
 _DOMINANT = {
@@ -29,7 +29,7 @@ def _point(candidate: BiasVarianceCandidate) -> dict[str, Any]:
     return {"train_size": candidate.train_size, **problem}
 
 
-def report(result: BiasVarianceResult, source: Source) -> Report:
+def report(result: BiasVarianceResult, source: ReportContext) -> Report:
     candidates, loss = result.candidates, result.loss
     named = list(zip(sweep_names(candidates, list(map(_point, candidates))), candidates, strict=True))
     ranked = sorted(
@@ -64,7 +64,7 @@ def report(result: BiasVarianceResult, source: Source) -> Report:
             terms_grid(full, projected),
             grid("Diagnosis", ["Model", "Finding"], ([n, c.diagnosis.summary] for n, c in listed if c.diagnosis)),
             vote_grid(listed),
-            figures_grid("Bias² of linear learners", "Model", [row for row in linear if row[1]["model_bias2"]]),
+            figures_table("Bias² of linear learners", "Model", [row for row in linear if row[1]["model_bias2"]]),
             *(_notable_rows(*pair) for pair in ranked[:1]),
             *setup_grids(result.data, candidates),
         ],
@@ -72,7 +72,7 @@ def report(result: BiasVarianceResult, source: Source) -> Report:
     )
 
 
-def _finding(ranked: Named, loss: str, at: str, source: Source) -> list[str]:
+def _finding(ranked: Named, loss: str, at: str, source: ReportContext) -> list[str]:
     (name, best), others = ranked[0], ranked[1:]
     cause = _DOMINANT.get(best.diagnosis.dominant) if best.diagnosis else None
     error = f"expected {term(loss)}{at} is {stated(best.error, source.interval)}."
@@ -131,7 +131,7 @@ def _curves(curves: ModelCurves, y_title: str, span: tuple[float, float]) -> cha
     return charts.lines(series, "x", y_title, dots=False, y_span=span, guides=fits)
 
 
-def _notable_rows(name: str, candidate: BiasVarianceCandidate) -> Grid:
+def _notable_rows(name: str, candidate: BiasVarianceCandidate) -> ReportTable:
     rows: list[list[Entry]] = [
         [heading(key), row.row, row.target if isinstance(row.target, float) else spelt(row.target), row.value]
         for key, found in candidate.rows or ()

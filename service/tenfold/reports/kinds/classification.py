@@ -1,16 +1,16 @@
 """Predicted classes or probabilities, scored."""
 
+from tenfold.evaluation.classification import ClassificationResult
 from tenfold.metrics import METRICS
-from tenfold.metrics.endpoints.classification import ClassificationResult
-from tenfold.reports.grids import Entry, figures_grid, grid, metrics_grid
 from tenfold.reports.predictions import commonest_mistake, confusion_chart, curve_charts
-from tenfold.reports.report import Report, Source
+from tenfold.reports.report import Report, ReportContext
+from tenfold.reports.tables import Entry, figures_table, grid, metrics_grid
 from tenfold.reports.wording import count, heading, number, quoted, spelt, stated, term
 
 _LEADING = ("accuracy", "roc_auc", "balanced_accuracy")
 
 
-def report(result: ClassificationResult, source: Source) -> Report:
+def report(result: ClassificationResult, source: ReportContext) -> Report:
     classes = [(each.label, each.curves) for each in result.per_class if each.curves]
     facts = [count(result.n, "row"), count(len(result.labels), "class")]
     facts += [] if result.positive is None else [f"{quoted(result.positive)} is positive"]
@@ -30,7 +30,7 @@ def report(result: ClassificationResult, source: Source) -> Report:
         [*confusion_chart(result.confusion_matrix, result.labels), *curve_charts(result.curves, classes)],
         [
             metrics_grid(result.metrics, {"Baseline": result.baseline.metrics}),
-            figures_grid("Each class against the rest", "Class", per_class),
+            figures_table("Each class against the rest", "Class", per_class),
             grid(
                 "Best thresholds",
                 ["Chosen by", "Threshold", "Metric", "On these rows", "Expected on new rows"],
@@ -42,7 +42,7 @@ def report(result: ClassificationResult, source: Source) -> Report:
     )
 
 
-def _finding(result: ClassificationResult, source: Source) -> list[str]:
+def _finding(result: ClassificationResult, source: ReportContext) -> list[str]:
     known = [name for name in dict.fromkeys([*_LEADING, *result.metrics]) if name in result.metrics]
     if not (known := [name for name in known if result.metrics[name].value is not None]):
         return ["None of the metrics is defined for these rows."]

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from tenfold.reports import charts
 from tenfold.reports.candidates import setup_grids, subject
 from tenfold.reports.charts import Line, Point
-from tenfold.reports.grids import MOST_ROWS, Entry, figures_grid, grid
-from tenfold.reports.report import Cell, Chart, Report, Source
+from tenfold.reports.report import Cell, Chart, Report, ReportContext
+from tenfold.reports.tables import MOST_ROWS, Entry, figures_table, grid
 from tenfold.reports.wording import count, heading, joined, number, percent, quoted, stated, term
-from tenfold.shapes import Estimate
-from tenfold.studies.criteria.shapes import CriteriaCandidate, CriteriaResult
+from tenfold.schemas import Estimate
+from tenfold.studies.criteria.schemas import CriteriaCandidate, CriteriaResult
 
 _SCALES = {
     "AIC and BIC": ("aic", "bic"),
@@ -20,7 +20,7 @@ _SCALES = {
 """The figures that share an axis."""
 
 
-def report(result: CriteriaResult, source: Source) -> Report:
+def report(result: CriteriaResult, source: ReportContext) -> Report:
     picks = defaultdict(list)
     for criterion, name in result.chosen_by.items():
         if name is not None:
@@ -48,13 +48,13 @@ def report(result: CriteriaResult, source: Source) -> Report:
         _finding(picks, result.candidates),
         _charts(result.candidates),
         [
-            figures_grid(
+            figures_table(
                 "Criteria",
                 "Model",
                 [(each.name, _cells(each, result)) for each in listed],
                 "Lower is better. Compare down a column, not along a row.",
             ),
-            figures_grid("Fit and complexity", "Model", fits),
+            figures_table("Fit and complexity", "Model", fits),
             grid(
                 "Columns kept",
                 ["Model", "Columns"],

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from tenfold.metrics.decomposition import Terms
-from tenfold.metrics.endpoints.bias_variance import DecompositionResult
+from tenfold.evaluation.bias_variance import DecompositionResult
+from tenfold.inference.decomposition import Terms
 from tenfold.reports import charts
-from tenfold.reports.grids import figures_grid
-from tenfold.reports.report import Chart, Grid, Report, Source
+from tenfold.reports.report import Chart, Report, ReportContext, ReportTable
+from tenfold.reports.tables import figures_table
 from tenfold.reports.wording import count, heading, only, percent, stated, term
-from tenfold.shapes import Estimate
+from tenfold.schemas import Estimate
 
 COLOURS = {
     heading("error"): charts.INK,
@@ -26,7 +26,7 @@ def parts(terms: Terms) -> dict[str, Estimate]:
     return {"noise": terms.noise, "bias2": terms.bias2, "variance": terms.variance}
 
 
-def stacked_chart(name: str, title: str, named: Sequence[tuple[str, Terms]], loss: str, source: Source) -> Chart:
+def stacked_chart(name: str, title: str, named: Sequence[tuple[str, Terms]], loss: str, source: ReportContext) -> Chart:
     bars = [
         (label, terms.error, {heading(key): part.value or 0 for key, part in parts(terms).items()})
         for label, terms in named
@@ -40,16 +40,16 @@ def stacked_chart(name: str, title: str, named: Sequence[tuple[str, Terms]], los
     return Chart(name, title, caption + only(charts.MOST_BARS, total, "best"), spec)
 
 
-def terms_grid(title: str, named: Sequence[tuple[str, Terms]]) -> Grid:
-    return figures_grid(title, "Model", [(name, {"error": terms.error, **parts(terms)}) for name, terms in named])
+def terms_grid(title: str, named: Sequence[tuple[str, Terms]]) -> ReportTable:
+    return figures_table(title, "Model", [(name, {"error": terms.error, **parts(terms)}) for name, terms in named])
 
 
-def vote_grid(named: Sequence[tuple[str, Terms]]) -> Grid:
+def vote_grid(named: Sequence[tuple[str, Terms]]) -> ReportTable:
     rows = [(name, dict(terms.majority_vote)) for name, terms in named if terms.majority_vote]
-    return figures_grid("Seen through the majority vote", "Model", rows, "The first three terms add up to the error.")
+    return figures_table("Seen through the majority vote", "Model", rows, "The first three terms add up to the error.")
 
 
-def report(result: DecompositionResult, source: Source) -> Report:
+def report(result: DecompositionResult, source: ReportContext) -> Report:
     named = [("Your models", result)]
     return Report(
         "Bias and variance",
@@ -61,7 +61,7 @@ def report(result: DecompositionResult, source: Source) -> Report:
     )
 
 
-def _finding(result: DecompositionResult, source: Source) -> list[str]:
+def _finding(result: DecompositionResult, source: ReportContext) -> list[str]:
     total = f"The expected {term(result.loss)} is {stated(result.error, source.interval)}."
     variance, rest = result.variance, result.bias2_plus_noise
     if not result.error.value or variance.value is None:

@@ -2,15 +2,15 @@
 
 from tenfold.reports.candidates import setup_grids, subject, sweep_charts
 from tenfold.reports.comparing import axis, best_first, comparison_charts, verdict
-from tenfold.reports.grids import differences_grid, figures_grid, grid
 from tenfold.reports.predictions import out_of_sample_charts
-from tenfold.reports.report import Cell, Report, Source
+from tenfold.reports.report import Cell, Report, ReportContext
+from tenfold.reports.tables import differences_grid, figures_table, grid
 from tenfold.reports.wording import count, heading, percent, settings, stated
-from tenfold.shapes import Estimate
+from tenfold.schemas import Estimate
 from tenfold.studies.error import ErrorResult
 
 
-def report(result: ErrorResult, source: Source) -> Report:
+def report(result: ErrorResult, source: ReportContext) -> Report:
     measured = result.candidates[0].metrics
     metric = result.select_by if result.select_by in measured else next(iter(measured))
     by_name = {each.name: each for each in result.candidates}
@@ -38,15 +38,15 @@ def report(result: ErrorResult, source: Source) -> Report:
             *out_of_sample_charts(ranked[0], result.data, source, ranked[0].name),
         ],
         [
-            figures_grid("On new rows", "Model", [(each.name, each.metrics) for each in ranked]),
+            figures_table("On new rows", "Model", [(each.name, each.metrics) for each in ranked]),
             differences_grid(result.differences, metric),
-            figures_grid(
+            figures_table(
                 "On training rows",
                 "Model",
                 [(each.name, each.training) for each in ranked],
                 "Much better figures here than on new rows mean overfitting.",
             ),
-            figures_grid(
+            figures_table(
                 f"{heading(metric)} by each bootstrap estimator",
                 "Model",
                 [

@@ -7,16 +7,16 @@ from tenfold.reports import charts
 from tenfold.reports.candidates import setup_grids, subject, sweep_names
 from tenfold.reports.charts import MOST_LINES, Line, Point
 from tenfold.reports.comparing import axis, best_first, overlap, unmeasured
-from tenfold.reports.grids import Entry, figures_grid
-from tenfold.reports.report import Chart, Report, Source
+from tenfold.reports.report import Chart, Report, ReportContext
+from tenfold.reports.tables import Entry, figures_table
 from tenfold.reports.wording import count, figure, heading, joined, only, quoted, stated, term
-from tenfold.shapes import Estimate
+from tenfold.schemas import Estimate
 from tenfold.studies.learning_curve import LearningCurveCandidate, LearningCurveResult
 
 _MOST_CHARTS = 4
 
 
-def report(result: LearningCurveResult, source: Source) -> Report:
+def report(result: LearningCurveResult, source: ReportContext) -> Report:
     candidates = result.candidates
     points = [{key: value for key, value in (each.problem or {}).items() if key != "n"} for each in candidates]
     curves = defaultdict(list)
@@ -49,8 +49,8 @@ def report(result: LearningCurveResult, source: Source) -> Report:
             for index, metric in enumerate(metrics[:_MOST_CHARTS])
         ],
         [
-            figures_grid("On new rows", "Model", test),
-            figures_grid("On training rows", "Model", train),
+            figures_table("On new rows", "Model", test),
+            figures_table("On training rows", "Model", train),
             *setup_grids(result.data, candidates),
         ],
         result.warnings,
@@ -62,7 +62,7 @@ def _line(name: str, steps: Sequence[LearningCurveCandidate], metric: str) -> Li
     return Line(name, test, [Point(each.train_size, each.train_metrics[metric].value) for each in steps])
 
 
-def _finding(name: str, steps: Sequence[LearningCurveCandidate], metric: str, source: Source) -> list[str]:
+def _finding(name: str, steps: Sequence[LearningCurveCandidate], metric: str, source: ReportContext) -> list[str]:
     if all(each.metrics[metric].value is None for each in steps):
         return unmeasured(metric, steps[-1].metrics[metric])
     steps = [each for each in steps if each.metrics[metric].value is not None]

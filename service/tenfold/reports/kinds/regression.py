@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
-from tenfold.metrics.endpoints.regression import RegressionResult
-from tenfold.reports.grids import grid, metrics_grid
+from tenfold.evaluation.regression import RegressionResult
 from tenfold.reports.predictions import scatter_chart
-from tenfold.reports.report import Report, Source
+from tenfold.reports.report import Report, ReportContext
+from tenfold.reports.tables import grid, metrics_grid
 from tenfold.reports.wording import count, heading, stated
-from tenfold.shapes import Estimate
+from tenfold.schemas import Estimate
 
 
-def report(result: RegressionResult, source: Source) -> Report:
+def report(result: RegressionResult, source: ReportContext) -> Report:
     scatter = result.scatter
     return Report(
         "Regression metrics",
@@ -27,7 +27,7 @@ def report(result: RegressionResult, source: Source) -> Report:
     )
 
 
-def _finding(metrics: Mapping[str, Estimate], source: Source) -> Iterator[str]:
+def _finding(metrics: Mapping[str, Estimate], source: ReportContext) -> Iterator[str]:
     if "mae" in metrics:
         yield f"Predictions miss by {stated(metrics['mae'], source.interval)} on average."
     elif metrics:

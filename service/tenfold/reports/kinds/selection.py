@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from tenfold.reports import charts
 from tenfold.reports.candidates import setup_grids, subject, sweep_charts
 from tenfold.reports.comparing import axis, best_first
-from tenfold.reports.grids import Entry, grid, metrics_grid
 from tenfold.reports.predictions import out_of_sample_charts
-from tenfold.reports.report import Cell, Chart, Report, Source
+from tenfold.reports.report import Cell, Chart, Report, ReportContext
+from tenfold.reports.tables import Entry, grid, metrics_grid
 from tenfold.reports.wording import count, heading, number, only, percent, quoted, settings, stated, term
-from tenfold.shapes import Estimate
+from tenfold.schemas import Estimate
 from tenfold.studies.selection import SelectionResult
 
 _STEADY = 0.8
 
 
-def report(result: SelectionResult, source: Source) -> Report:
+def report(result: SelectionResult, source: ReportContext) -> Report:
     metric, naive = result.select_by, result.optimism.naive
     honest = result.metrics.get(metric, Estimate(value=result.optimism.honest))
     by_name = {each.name: each for each in result.candidates}
@@ -58,7 +58,7 @@ def report(result: SelectionResult, source: Source) -> Report:
     )
 
 
-def _finding(result: SelectionResult, honest: Estimate, source: Source) -> Iterator[str]:
+def _finding(result: SelectionResult, honest: Estimate, source: ReportContext) -> Iterator[str]:
     chosen, metric, rivals = result.chosen, term(result.select_by), len(result.candidates) > 1
     pick = f"Choose {quoted(chosen.name)}." if rivals else f"{quoted(chosen.name)} is the only candidate."
     if honest.value is None:

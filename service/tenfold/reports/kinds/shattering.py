@@ -2,16 +2,16 @@
 
 from tenfold.reports import charts
 from tenfold.reports.charts import Line, Point
-from tenfold.reports.grids import Entry, grid
-from tenfold.reports.report import Chart, Report, Source
+from tenfold.reports.report import Chart, Report, ReportContext
+from tenfold.reports.tables import Entry, grid
 from tenfold.reports.wording import count, only, quoted
-from tenfold.shapes import Estimate
-from tenfold.studies.shattering.shapes import ShatteringCandidate, ShatteringResult
+from tenfold.schemas import Estimate
+from tenfold.studies.shattering.schemas import ShatteringCandidate, ShatteringResult
 
 _MOST_SHOWN = 4
 
 
-def report(result: ShatteringResult, source: Source) -> Report:
+def report(result: ShatteringResult, source: ReportContext) -> Report:
     ranked = sorted(result.candidates, key=lambda each: -each.vc_lower_bound)
     missing = [each for each in ranked if each.missed and len(each.points[0]) <= 2][:_MOST_SHOWN]
     bounds = [(each.name, each.vc_lower_bound) for each in ranked]

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from tenfold.reports import charts
 from tenfold.reports.candidates import setup_grids, subject, sweep_charts, sweep_names, varying
 from tenfold.reports.comparing import axis, best_first, overlap, unmeasured
-from tenfold.reports.grids import Entry, grid
-from tenfold.reports.report import Chart, Report, Source
+from tenfold.reports.report import Chart, Report, ReportContext
+from tenfold.reports.tables import Entry, grid
 from tenfold.reports.wording import count, heading, joined, number, only, quoted, settings, stated, term
-from tenfold.shapes import Estimate
-from tenfold.studies.simulation.shapes import EstimatorRecord, Regret, SimulationResult
+from tenfold.schemas import Estimate
+from tenfold.studies.simulation.schemas import EstimatorRecord, Regret, SimulationResult
 
 
-def report(result: SimulationResult, source: Source) -> Report:
+def report(result: SimulationResult, source: ReportContext) -> Report:
     candidates, metric = result.candidates, next(iter(result.candidates[0].truth))
     named = dict(zip(sweep_names(candidates, [each.problem for each in candidates]), candidates, strict=True))
     truths = best_first({name: each.truth[metric].expected for name, each in named.items()}, metric)
@@ -130,7 +130,7 @@ def _accuracy(records: Sequence[EstimatorRecord], metric: str) -> list[str]:
     return [headline, f"{rest}The bias of {quoted(first.estimator)} is {stated(first.bias)}."]
 
 
-def _coverage(records: Sequence[EstimatorRecord], source: Source) -> str:
+def _coverage(records: Sequence[EstimatorRecord], source: ReportContext) -> str:
     short = [
         r for r in records if r.coverage_expected.upper is not None and r.coverage_expected.upper < source.confidence
     ]

@@ -9,11 +9,11 @@ import numpy as np
 from tenfold.fitting import Engine
 from tenfold.metrics import Scorer
 from tenfold.resampling import Resampling
-from tenfold.shapes import Estimate, Request, finite
+from tenfold.schemas import Estimate, Request, finite
+from tenfold.studies.assessment.accumulator import Statistic
 from tenfold.studies.assessment.bootstrap import BootstrapFigures
-from tenfold.studies.assessment.design import Collected, Design
-from tenfold.studies.assessment.reading import Reading, constant_predictions
-from tenfold.studies.assessment.tally import Figure
+from tenfold.studies.assessment.design import Collected, ResamplingDesign
+from tenfold.studies.assessment.estimate import MetricEstimate, constant_predictions
 from tenfold.studies.parts import Batch
 from tenfold.studies.study import Part
 
@@ -23,20 +23,24 @@ NO_SPREAD = "Every test row has the same loss, which says nothing of how large a
 
 @dataclass(frozen=True)
 class Assessment:
-    design: Design
+    design: ResamplingDesign
     collected: Collected
-    readings: dict[str, Reading]
+    readings: dict[str, MetricEstimate]
 
     @classmethod
-    def of(cls, design: Design, batches: Sequence[Batch], parts: Iterable[Part], *, picked: bool = False) -> Self:
+    def of(
+        cls, design: ResamplingDesign, batches: Sequence[Batch], parts: Iterable[Part], *, picked: bool = False
+    ) -> Self:
         """`picked` says that the predictions are those of a pick among several candidates."""
         collected = design.collect(batches, parts, 1 + max(max(batch.which) for batch in batches))
-        figures, constant = collected.tally.means(), Scorer(design.data, constant_predictions(design))
+        figures, constant = collected.accumulator.means(), Scorer(design.data, constant_predictions(design))
         figures[:, :, list(collected.failures)] = np.nan  # Never a figure from only the splits that worked.
         picking = np.isin(np.arange(len(collected.unconverged)), list(collected.picks)) | picked
         readings = {
-            metric.name: Reading(design, metric, figures[:, place], influence, constant, picking)
-            for place, (metric, influence) in enumerate(zip(design.metrics, collected.tally.influence, strict=True))
+            metric.name: MetricEstimate(design, metric, figures[:, place], influence, constant, picking)
+            for place, (metric, influence) in enumerate(
+                zip(design.metrics, collected.accumulator.influence, strict=True)
+            )
         }
         return cls(design, collected, readings)
 
@@ -69,12 +73,12 @@ class Assessment:
         rows = np.column_stack([reading.values, lowers, uppers]).tolist()
         return [self._estimate(reading, index, row, method) for index, row in enumerate(rows)]
 
-    def of_candidate(self, reading: Reading, index: int, value: float) -> Estimate:
+    def of_candidate(self, reading: MetricEstimate, index: int, value: float) -> Estimate:
         """A candidate's estimate moved to `value`, with its interval stretched that far."""
         lowers, uppers, method = reading.bounds(value)
         return self._estimate(reading, index, [value, lowers[index], uppers[index]], method)
 
-    def _estimate(self, reading: Reading, index: int, figures: list[float], method: str) -> Estimate:
+    def _estimate(self, reading: MetricEstimate, index: int, figures: list[float], method: str) -> Estimate:
         value, lower, upper = map(finite, figures)
         if value is None:
             return Estimate.undefined(self.why_undefined(reading, index))
@@ -86,7 +90,7 @@ class Assessment:
             return Estimate(value=value, reason=f"The test rows give no bounds. {reading.metric.undefined}")
         return Estimate(value=value, lower=lower, upper=upper, method=method)
 
-    def why_undefined(self, reading: Reading, index: int) -> str:
+    def why_undefined(self, reading: MetricEstimate, index: int) -> str:
         metric = reading.metric
         if index in self.failures:
             return f"A fit failed: {self.failures[index]}"
@@ -94,7 +98,7 @@ class Assessment:
             return "The learner gives no probabilities."
         if np.isfinite(reading.tested[index]):
             return f"The estimator needs the metric on the training rows, where it is undefined. {metric.undefined}"
-        if np.isfinite(reading.figures[Figure.POOLED, index]):
+        if np.isfinite(reading.figures[Statistic.POOLED, index]):
             return (
                 f"It is averaged over the test folds, and no fold defines it. In each: {metric.undefined} "
                 "Pooling the folds would bias it, so use fewer, larger folds."
@@ -108,6 +112,6 @@ class Assessment:
 
 def assess(engine: Engine, resampling: Resampling, metrics: Sequence[str], request: Request) -> Assessment:
     """Fit and score in this process, with the splits that the engine's seed gives."""
-    design = Design.of(engine, resampling, metrics, request)
+    design = ResamplingDesign.of(engine, resampling, metrics, request)
     batches = [Batch(tuple(range(len(engine.candidates))), run, 0) for run in design.runs()]
     return Assessment.of(design, batches, (design.run(engine, batch) for batch in batches))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from tenfold.arrays import Floats, Ints, generator
-from tenfold.metrics.sample import tally
+from tenfold.metrics.sample import bincount
 from tenfold.resampling import Folds, Split, Units
 from tenfold.resampling.time_series import time_steps
 from tenfold.tables.dataset import Dataset
@@ -66,13 +66,13 @@ class Blocks:
         return len(self.sizes)
 
     @property
-    def freedom(self) -> float:
+    def df(self) -> float:
         """The degrees of freedom of a variance over the blocks. Unequal blocks give fewer."""
         return max(float(1 / (self.sizes @ self.sizes)) - 1, 1.0)
 
     def sums(self, rows: Ints, values: Floats) -> Floats:
         """From candidates by predictions to candidates by blocks."""
-        return tally(self.of_row[rows], values, len(self))
+        return bincount(self.of_row[rows], values, len(self))
 
 
 def _times_tested(rows: int, splits: Sequence[Split]) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 
 from tenfold.arrays import Floats
 from tenfold.metrics import Metric
-from tenfold.shapes import Result, omitted
+from tenfold.schemas import Result, omitted
 
 IN_BAG = 0.632
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from tenfold.arrays import Bools, Floats, Ints, generator
-from tenfold.metrics import holm
-from tenfold.metrics.sample import tally
-from tenfold.shapes import Difference, Estimate, finite
+from tenfold.inference.distributions import holm
+from tenfold.metrics.sample import bincount
+from tenfold.schemas import Difference, Estimate, finite
 from tenfold.studies.assessment.assessment import ONE_BLOCK, Assessment
+from tenfold.studies.assessment.estimate import MetricEstimate
 from tenfold.studies.assessment.intervals import STABLE_INFLATION, Spread, paired
-from tenfold.studies.assessment.reading import Reading
 
 MOST_CANDIDATES_PAIRED = 10
 CORRECTION_ROUNDS = 200
@@ -34,7 +34,9 @@ def differences(assessment: Assessment, names: list[str], best: int | None) -> l
     return [each for reading in assessment.readings.values() for each in _differences(assessment, reading, names, a, b)]
 
 
-def _differences(assessment: Assessment, reading: Reading, names: list[str], a: Ints, b: Ints) -> list[Difference]:
+def _differences(
+    assessment: Assessment, reading: MetricEstimate, names: list[str], a: Ints, b: Ints
+) -> list[Difference]:
     with np.errstate(all="ignore"):
         values, tested = reading.values[a] - reading.values[b], reading.tested[a] - reading.tested[b]
         spread = _paired_spread(reading, reading.spread.pulls[a] - reading.spread.pulls[b], a, b)
@@ -67,7 +69,7 @@ def _differences(assessment: Assessment, reading: Reading, names: list[str], a: 
     return found
 
 
-def _paired_spread(reading: Reading, pulls: Floats, a: Ints, b: Ints) -> Spread:
+def _paired_spread(reading: MetricEstimate, pulls: Floats, a: Ints, b: Ints) -> Spread:
     spread, metric = reading.spread, reading.metric
     factor = np.maximum(spread.inflation[a], spread.inflation[b])
     # Only a count moves in steps. The losses of probabilities and numbers may differ by any small amount.
@@ -78,20 +80,20 @@ def _paired_spread(reading: Reading, pulls: Floats, a: Ints, b: Ints) -> Spread:
     return Spread(
         pulls,
         factor,
-        np.minimum(spread.freedom[a], spread.freedom[b]),
+        np.minimum(spread.df[a], spread.df[b]),
         np.maximum(spread.step[a], spread.step[b]) * counted,
     )
 
 
 @np.errstate(all="ignore")
-def corrected_best(assessment: Assessment, reading: Reading) -> Estimate:
+def corrected_best(assessment: Assessment, reading: MetricEstimate) -> Estimate:
     """The best candidate's score less the luck of being picked: Tsamardinos' bootstrap, over the blocks.
 
     Each round picks on a sample of the blocks and scores the pick on the others.
     """
     ranked, sizes = reading.ranked, reading.design.blocks.sizes
     rng = generator(reading.design.seed, "best")
-    copies = tally(rng.integers(len(sizes), size=(CORRECTION_ROUNDS, len(sizes))), None, len(sizes))
+    copies = bincount(rng.integers(len(sizes), size=(CORRECTION_ROUNDS, len(sizes))), None, len(sizes))
     copies = copies[(copies == 0).any(axis=1)]
     if not len(copies):
         return Estimate.undefined("The correction needs two or more independent test rows, groups or times.")
@@ -109,7 +111,7 @@ def corrected_best(assessment: Assessment, reading: Reading) -> Estimate:
 
 
 @np.errstate(all="ignore")
-def beats_baseline(reading: Reading, which: Ints, values: Floats) -> tuple[float, Bools]:
+def beats_baseline(reading: MetricEstimate, which: Ints, values: Floats) -> tuple[float, Bools]:
     """The score of predicting a constant, and whether these candidates, at these values, are clearly better."""
     metric, blocks = reading.metric, reading.design.blocks
     baseline = float(reading.constant.pooled(metric)[0])

@@ -15,11 +15,11 @@ from tenfold.fitting import Engine, Fitted
 from tenfold.limits import Limits
 from tenfold.metrics import METRICS, Metric, Predictions, Scorer
 from tenfold.resampling import Bootstrap, Holdout, KFold, Resampling, Split, Subsampling
-from tenfold.shapes import Request
+from tenfold.schemas import Request
+from tenfold.studies.assessment.accumulator import Accumulator
 from tenfold.studies.assessment.blocks import Blocks
-from tenfold.studies.assessment.measuring import measure_optimism, measure_test, measure_training
 from tenfold.studies.assessment.pieces import joined, of_candidates, of_splits, side_by_side
-from tenfold.studies.assessment.tally import Tally
+from tenfold.studies.assessment.scoring import measure_optimism, measure_test, measure_training
 from tenfold.studies.parts import LONGEST_SECONDS, Batch, batches, cut, pack, unpack
 from tenfold.studies.study import Part
 from tenfold.tables.dataset import Dataset
@@ -33,7 +33,7 @@ CELLS_AT_ONCE = 500_000
 class Collected:
     """All parts together. Everything is indexed by candidate."""
 
-    tally: Tally
+    accumulator: Accumulator
     failures: dict[int, str]
     unconverged: Ints
     picks: dict[int, Counter[int]]
@@ -52,7 +52,7 @@ class Collected:
 
 
 @dataclass(frozen=True)
-class Design:
+class ResamplingDesign:
     """A round is the splits whose predictions are pooled: one repeat of k-fold, or all of a time series' blocks."""
 
     data: Dataset
@@ -136,34 +136,36 @@ class Design:
     def record(self, predict: Callable[..., Fitted], run: slice) -> Part:
         """Fit a run of splits. Its whole rounds are scored here; the rest wait for the other parts."""
         fitted = self._fit(predict, run)
-        tally = Tally.blank(len(self.metrics), len(fitted.unconverged), len(self.blocks))
+        accumulator = Accumulator.blank(len(self.metrics), len(fitted.unconverged), len(self.blocks))
         part: Part = {
             "failures": [[position, cause] for position, cause in fitted.test.failures.items()],
             "unconverged": fitted.unconverged,
             "picks": [[position, picks.tolist()] for position, picks in fitted.picks.items()],
         }
         if run.start == len(self.splits):
-            measure_training(tally, Scorer(self.data, fitted.test), self.metrics, no_information=True)
-            return part | tally.pack()
+            measure_training(accumulator, Scorer(self.data, fitted.test), self.metrics, no_information=True)
+            return part | accumulator.pack()
         if fitted.train is not None and self.is_bootstrap:
-            measure_optimism(tally, self.data, fitted.test, fitted.train, self.metrics)
+            measure_optimism(accumulator, self.data, fitted.test, fitted.train, self.metrics)
         elif fitted.train is not None:
-            measure_training(tally, Scorer(self.data, fitted.train), self.metrics)
+            measure_training(accumulator, Scorer(self.data, fitted.train), self.metrics)
         for start, stop, whole in self._spans(run):
             piece = of_splits(fitted.test, start - run.start, stop - run.start)
             if whole:
-                self._measure(tally, np.arange(len(fitted.unconverged)), [piece])
+                self._measure(accumulator, np.arange(len(fitted.unconverged)), [piece])
             if not whole or start < self.kept_splits:
                 part |= pack(piece, f"split{start}_")
-        return part | tally.pack()
+        return part | accumulator.pack()
 
     def collect(self, batches: Sequence[Batch], parts: Iterable[Part], candidates: int) -> Collected:
-        tally = Tally.blank(len(self.metrics), candidates, len(self.blocks))
-        collected = Collected(tally, {}, np.zeros(candidates, dtype=np.int64), defaultdict(Counter), defaultdict(list))
+        accumulator = Accumulator.blank(len(self.metrics), candidates, len(self.blocks))
+        collected = Collected(
+            accumulator, {}, np.zeros(candidates, dtype=np.int64), defaultdict(Counter), defaultdict(list)
+        )
         waiting: dict[tuple[int, ...], list[Predictions]] = defaultdict(list)
         for batch, part in zip(batches, parts, strict=True):
             which = np.array(batch.which)
-            tally.merge(Tally.unpack(part), which)
+            accumulator.merge(Accumulator.unpack(part), which)
             collected.unconverged[which] += part["unconverged"]
             for position, cause in part["failures"]:
                 collected.failures.setdefault(batch.which[position], cause)
@@ -175,7 +177,7 @@ class Design:
                 if not whole:
                     waiting[batch.which].append(unpack(part, f"split{start}_"))
                 if not whole and self._ends_round(stop):
-                    self._measure(tally, which, waiting.pop(batch.which))
+                    self._measure(accumulator, which, waiting.pop(batch.which))
         return collected
 
     def _fit(self, predict: Callable[..., Fitted], run: slice) -> Fitted:
@@ -187,12 +189,12 @@ class Design:
         limit = min(max(FEWEST_TRAINING_ROWS_SCORED, len(self.last.test)), MOST_TRAINING_ROWS_SCORED)
         return predict(self.splits[run], scores=self.scores, train=(self.last.key,), train_limit=limit)
 
-    def _measure(self, tally: Tally, which: Ints, pieces: list[Predictions]) -> None:
+    def _measure(self, accumulator: Accumulator, which: Ints, pieces: list[Predictions]) -> None:
         """Add one round of the candidates `which` to the tally."""
         step = max(1, CELLS_AT_ONCE // sum(len(piece.rows) for piece in pieces))
         for few in (slice(start, start + step) for start in range(0, len(which), step)):
             scorer = Scorer(self.data, joined([of_candidates(piece, few) for piece in pieces]))
-            tally.merge(measure_test(scorer, self.metrics, self.blocks, by_split=self.is_bootstrap), which[few])
+            accumulator.merge(measure_test(scorer, self.metrics, self.blocks, by_split=self.is_bootstrap), which[few])
 
     def _in_whole_rounds(self, engine: Engine, which: tuple[int, ...]) -> list[Batch]:
         """Batches that score their own rounds, where the predictions are too many to store and a round is quick."""

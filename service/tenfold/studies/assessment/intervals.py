@@ -11,10 +11,10 @@ import numpy as np
 from scipy import special
 
 from tenfold.arrays import Floats
-from tenfold.metrics import critical
-from tenfold.metrics.intervals.scales import wilson
+from tenfold.inference.distributions import critical
+from tenfold.inference.intervals.scales import wilson
 from tenfold.metrics.sample import dot
-from tenfold.shapes import Task
+from tenfold.schemas import Task
 
 STABLE_INFLATION = 1.2
 COMPOUNDED = 0.6
@@ -36,7 +36,7 @@ class Spread:
     pulls: Floats
     """Estimates by blocks: the squares sum to the variance from testing alone."""
     inflation: Floats
-    freedom: Floats
+    df: Floats
     step: Floats
     """How far one more misjudged row would move each estimate. It keeps a perfect score from looking certain."""
 
@@ -47,7 +47,7 @@ class Spread:
         squares = np.square(self.pulls / np.where(largest > 0, largest, 1)[..., None])
         total = squares.sum(axis=-1)
         scatter = np.maximum(dot(squares, squares) - total**2 / squares.shape[-1], 0)
-        return largest * np.sqrt(self.inflation * total), np.fmin(self.freedom, 2 + 2 * total**2 / scatter)
+        return largest * np.sqrt(self.inflation * total), np.fmin(self.df, 2 + 2 * total**2 / scatter)
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,8 @@ def interval(centres: Centres, spread: Spread, low: float, high: float, level: f
         upper, lower = _skewed(Centres(high - measured, high - greatest, high - least), spread, level)
         lower, upper, method = high - lower, high - upper, "influence_log"
     else:
-        error, freedom = spread.shape()
-        margin = critical(level, freedom) * error
+        error, df = spread.shape()
+        margin = critical(level, df) * error
         lower, upper, method = least - margin, greatest + margin, "influence_t"
     return np.clip(np.minimum(lower, least), low, high), np.clip(np.maximum(upper, greatest), low, high), method
 
@@ -83,24 +83,24 @@ def interval(centres: Centres, spread: Spread, low: float, high: float, level: f
 @np.errstate(all="ignore")
 def paired(difference: Floats, spread: Spread, level: float) -> tuple[Floats, Floats]:
     """The margin around each difference, and its two-sided p-value."""
-    error, freedom = spread.shape()
+    error, df = spread.shape()
     error = np.hypot(error, spread.step)
-    p_values = np.where(difference == 0, 1, 2 * special.stdtr(freedom, -np.abs(difference) / error))
-    return critical(level, freedom) * error, p_values
+    p_values = np.where(difference == 0, 1, 2 * special.stdtr(df, -np.abs(difference) / error))
+    return critical(level, df) * error, p_values
 
 
 def _wilson(shares: Centres, spread: Spread, width: float, level: float) -> tuple[Floats, Floats]:
     """Wilson's interval at the number of trials that the variance implies, with one step added to both of its sides."""
     variance, step = (spread.shape()[0] / width) ** 2, spread.step / width
     trials = (shares.measured * (1 - shares.measured) + step) / (variance + step**2)
-    z = critical(level, spread.freedom)
+    z = critical(level, spread.df)
     return wilson(shares.least, trials, z)[0], wilson(shares.greatest, trials, z)[1]
 
 
 def _skewed(sizes: Centres, spread: Spread, level: float) -> tuple[Floats, Floats]:
     """A t interval for the logarithm, whose top is at least the score bound of a count of steps."""
-    error, freedom = spread.shape()
-    margin = critical(level, freedom) * np.hypot(error, np.minimum(spread.step, sizes.measured))
+    error, df = spread.shape()
+    margin = critical(level, df) * np.hypot(error, np.minimum(spread.step, sizes.measured))
     relative = np.where(sizes.measured > 0, margin / sizes.measured, 0)
     # A wide margin comes from an outlier, which has already raised the estimate, so it stops compounding.
     down = np.exp(np.minimum(relative, 1)) * np.maximum(relative, 1)

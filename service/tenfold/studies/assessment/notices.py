@@ -8,9 +8,9 @@ import numpy as np
 from tenfold.arrays import Floats, Ints
 from tenfold.errors import listing
 from tenfold.learners import Candidate
-from tenfold.shapes import Notice
+from tenfold.schemas import Notice
 from tenfold.studies.assessment.comparing import beats_baseline
-from tenfold.studies.assessment.reading import Reading
+from tenfold.studies.assessment.estimate import MetricEstimate
 
 _COUNTS = (
     "n_neighbors",
@@ -94,7 +94,7 @@ def tuning_edges(candidates: Sequence[Candidate], picks: Mapping[int, Counter[in
     return notices
 
 
-def baseline_warnings(reading: Reading, names: Mapping[int, str], values: Floats) -> list[Notice]:
+def baseline_warnings(reading: MetricEstimate, names: Mapping[int, str], values: Floats) -> list[Notice]:
     """`names` holds the candidates to judge, and `values` their honest scores, by candidate."""
     which = np.array([index for index in names if np.isfinite(values[index])], dtype=np.int64)
     if not len(which):

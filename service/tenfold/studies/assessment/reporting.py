@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from tenfold.arrays import Ints
-from tenfold.metrics import Curves, Predictions, Scorer
+from tenfold.inference.curves import Curves, class_curves
+from tenfold.metrics import Predictions, Scorer
 from tenfold.resampling import TimeSeries
-from tenfold.shapes import Estimate, Result, omitted
+from tenfold.schemas import Estimate, Result, omitted
 from tenfold.studies.assessment.assessment import Assessment
 from tenfold.studies.assessment.bootstrap import BootstrapFigures
-from tenfold.studies.assessment.design import Design
+from tenfold.studies.assessment.design import ResamplingDesign
 from tenfold.studies.assessment.pieces import split_of, take
 
 DOWNLOAD_CELLS = 1_000_000
@@ -22,6 +23,7 @@ MOST_DETAILED = 10
 MOST_CELLS = 100_000
 """Fewer do where their matrices would have more cells than this."""
 MOST_CLASSES_DRAWN = 20
+CURVE_POINTS = 200
 
 
 class Assessed(Result):
@@ -52,7 +54,7 @@ class Estimand(Result):
     """The rows that were tested at least once."""
 
 
-def estimand(design: Design, subject: str) -> Estimand:
+def estimand(design: ResamplingDesign, subject: str) -> Estimand:
     """`subject` names what is trained, as in "the learner"."""
     rows = len(design.data) if design.is_bootstrap else len(design.last.train)
     new = "new rows" if design.data.groups is None else "rows of new groups"
@@ -72,7 +74,7 @@ def estimand(design: Design, subject: str) -> Estimand:
     )
 
 
-def keeping_predictions(design: Design, candidates: int, probabilistic: bool) -> Design:
+def keeping_predictions(design: ResamplingDesign, candidates: int, probabilistic: bool) -> ResamplingDesign:
     """The design, keeping as many whole rounds as a download should hold, with probabilities where they come cheap."""
     cells = candidates * len(design.last.test) * design.round_size * len(design.data.classes or [None])
     cheap = probabilistic and candidates <= MOST_DETAILED and cells <= 10 * DOWNLOAD_CELLS
@@ -97,10 +99,17 @@ def assessed(assessment: Assessment, detailed: list[int]) -> list[dict[str, Any]
         if len(design.last.test) == 1 or not design.scores:
             continue  # Pooled over folds of one row, the curves of a learner without skill lie below the diagonal.
         if classes == 2:
-            fields[index]["curves"] = scorer.curves(place)[0]
+            fields[index]["curves"] = _curves(scorer, place)[0]
         elif place == 0 and classes <= MOST_CLASSES_DRAWN:
-            fields[index]["class_curves"] = scorer.curves(place)
+            fields[index]["class_curves"] = _curves(scorer, place)
     return fields
+
+
+@np.errstate(all="ignore")
+def _curves(scorer: Scorer, candidate: int) -> list[Curves]:
+    """Without bands: of the positive class where there are two, else of each class."""
+    probabilistic = scorer.predictions.probabilistic
+    return class_curves(scorer.sample(candidate), CURVE_POINTS, probabilistic is None or bool(probabilistic[candidate]))
 
 
 def _first_of_each_row(rows: Ints) -> Ints:
@@ -109,7 +118,7 @@ def _first_of_each_row(rows: Ints) -> Ints:
     return first[first < len(rows)]
 
 
-def download(design: Design, kept: Ints, found: Predictions, names: list[str], which: Ints) -> pl.DataFrame:
+def download(design: ResamplingDesign, kept: Ints, found: Predictions, names: list[str], which: Ints) -> pl.DataFrame:
     """One line for each prediction, candidate after candidate. `which` is each line's place in `names`."""
     data, count = design.data, len(found.values)
     rows, splits = np.tile(found.rows, count), np.tile(split_of(found), count)

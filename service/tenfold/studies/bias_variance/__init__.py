@@ -1,11 +1,11 @@
 """Noise, squared bias and variance: from fresh samples of a problem, or from disjoint samples of a dataset."""
 
 from tenfold.errors import InputError
+from tenfold.inference.decomposition import LOSSES, Loss
 from tenfold.limits import Limits
-from tenfold.metrics.decomposition import LOSSES, Loss
 from tenfold.studies.bias_variance.on_dataset import DatasetPlan
 from tenfold.studies.bias_variance.on_problem import ProblemPlan
-from tenfold.studies.bias_variance.shapes import BiasVarianceRequest, BiasVarianceResult
+from tenfold.studies.bias_variance.schemas import BiasVarianceRequest, BiasVarianceResult
 from tenfold.studies.setup import Setup, set_up
 from tenfold.studies.sizes import sized_problem
 from tenfold.studies.study import Plan, Study

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tenfold.learners import Candidate
-from tenfold.studies.bias_variance.shapes import Basis, Diagnosis, Dominant, Remedy
+from tenfold.studies.bias_variance.schemas import Basis, Diagnosis, Dominant, Remedy
 
 _ADVICE: dict[Remedy, str] = {
     "more_rows": "more rows",
@@ -37,7 +37,7 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ComparedTerms:
     """The terms that a diagnosis compares. Without `noise`, `bias` includes it."""
 
     basis: Basis
@@ -54,7 +54,7 @@ class Evidence:
 
 
 def diagnose(
-    candidates: list[Candidate], evidence: list[Evidence | None], train_size: int, rounding: float
+    candidates: list[Candidate], evidence: list[ComparedTerms | None], train_size: int, rounding: float
 ) -> list[Diagnosis | None]:
     """`evidence` is None for a candidate without figures. An error up to `rounding` counts as none."""
     steadiest: dict[str, tuple[str, Span]] = {}
@@ -73,7 +73,7 @@ def diagnose(
     return diagnoses
 
 
-def _diagnose(candidate: Candidate, found: Evidence, train_size: int, rival: str, rivals_bias: Span) -> Diagnosis:
+def _diagnose(candidate: Candidate, found: ComparedTerms, train_size: int, rival: str, rivals_bias: Span) -> Diagnosis:
     larger: Dominant = "unclear"
     if found.variance.excess(found.bias) > 0:
         larger = "variance"
@@ -91,7 +91,7 @@ def _diagnose(candidate: Candidate, found: Evidence, train_size: int, rival: str
     return Diagnosis(dominant=dominant, basis=found.basis, summary=" ".join(sentences), remedies=remedies)
 
 
-def _finding(found: Evidence, dominant: Dominant, train_size: int) -> str:
+def _finding(found: ComparedTerms, dominant: Dominant, train_size: int) -> str:
     bias = "bias" if found.noise else "bias plus noise"
     shares = f"variance is {found.share(found.variance)}"
     shares += f", {bias} {found.share(found.bias)}" + (f", noise {found.share(found.noise)}" if found.noise else "")

@@ -8,8 +8,8 @@ import numpy as np
 from tenfold.arrays import Floats
 from tenfold.fitting import Engine
 from tenfold.learners import LEARNERS, Candidate, Inputs
-from tenfold.problems import Problem
 from tenfold.resampling import Split
+from tenfold.synthetic import Problem
 
 ROWS, WIDEST = 20_000, 200
 """The best function is fitted on so many rows without noise, and only for so many columns."""

@@ -9,16 +9,16 @@ import numpy as np
 
 from tenfold.arrays import Floats, Ints
 from tenfold.errors import listing
+from tenfold.inference.decomposition import LOSSES, Loss, RowTerms, TermEstimate, Terms, as_terms, with_noise
 from tenfold.limits import Limits
-from tenfold.metrics.decomposition import LOSSES, Figure, Loss, RowTerms, Terms, as_terms, with_noise
 from tenfold.resampling import Units
-from tenfold.shapes import Notice, finite
+from tenfold.schemas import Notice, finite
+from tenfold.studies.bias_variance.accumulator import TermAccumulator
 from tenfold.studies.bias_variance.pairs import designs_for, round_terms
 from tenfold.studies.bias_variance.projection import project
 from tenfold.studies.bias_variance.replicates import replicate_noise
-from tenfold.studies.bias_variance.rounds import MAIN_TERMS, Point, RoundsPlan, Work, needed_by
-from tenfold.studies.bias_variance.shapes import BiasVarianceRequest, NotableRow, NotableRows, ProjectedTerms
-from tenfold.studies.bias_variance.tally import Tally
+from tenfold.studies.bias_variance.rounds import MAIN_TERMS, RoundsPlan, SweepPoint, Work, needed_by
+from tenfold.studies.bias_variance.schemas import BiasVarianceRequest, NotableRow, NotableRows, ProjectedTerms
 from tenfold.studies.setup import Setup
 from tenfold.studies.sizes import check_sweep
 from tenfold.studies.study import Part
@@ -111,73 +111,75 @@ class DatasetPlan(RoundsPlan):
                     models = np.stack([predicted[:, start:stop] for start, stop in pairwise(bounds)])
                     yield round_, test, loss, round_terms(loss, models, data.y[test], self.classes)
 
-    def _tallies(self, point: int, parts: Sequence[Part], losses: list[Loss]) -> list[Tally]:
+    def _accumulators(self, point: int, parts: Sequence[Part], losses: list[Loss]) -> list[TermAccumulator]:
         indices = self.parts_at(point, parts)
         rounds = max(self.work[index].rounds.stop for index in indices)
-        tallies = [Tally(self.designs[point], len(self.setup.candidates), rounds) for _ in losses]
+        accumulators = [TermAccumulator(self.designs[point], len(self.setup.candidates), rounds) for _ in losses]
         for index in indices:
             part = parts[index]
-            for tally, loss in zip(tallies, losses, strict=True):
-                tally.add(part, self.work[index], loss.name)
-        return tallies
+            for accumulator, loss in zip(accumulators, losses, strict=True):
+                accumulator.add(part, self.work[index], loss.name)
+        return accumulators
 
-    def measure(self, parts: Sequence[Part]) -> list[Point]:
+    def measure(self, parts: Sequence[Part]) -> list[SweepPoint]:
         noise = None if self.noise is not None else replicate_noise(self.setup.data, self.designs[0].units, self.loss)
         points, projected = [], []
         for index in range(self.sizes):
-            tallies = self._tallies(index, parts, self.losses)
-            points.append(self._point(tallies, noise))
+            accumulators = self._accumulators(index, parts, self.losses)
+            points.append(self._point(accumulators, noise))
             if index == self.largest and self.project:
-                projected = self._projected(tallies[0], points[-1], parts)
+                projected = self._projected(accumulators[0], points[-1], parts)
         for point in points:
             for fields, terms in zip(point.fields, projected, strict=False):
                 fields["projected"] = terms
         return points
 
-    def _point(self, tallies: list[Tally], noise: Floats | None) -> Point:
-        tally = tallies[0]
-        figures = [self._figures(one, loss, noise) for one, loss in zip(tallies, self.losses, strict=True)]
-        own, by_brier = (self.evidence(figures[end], tally.unit_count, self.losses[end]) for end in (0, -1))
-        notable = zip(self._notable(tally, "bias2_plus_noise"), self._notable(tally, "variance"), strict=True)
-        return Point(
-            train_size=tally.design.train_rows,
+    def _point(self, accumulators: list[TermAccumulator], noise: Floats | None) -> SweepPoint:
+        accumulator = accumulators[0]
+        figures = [self._figures(one, loss, noise) for one, loss in zip(accumulators, self.losses, strict=True)]
+        own, by_brier = (self.evidence(figures[end], accumulator.unit_count, self.losses[end]) for end in (0, -1))
+        notable = zip(
+            self._notable(accumulator, "bias2_plus_noise"), self._notable(accumulator, "variance"), strict=True
+        )
+        return SweepPoint(
+            train_size=accumulator.design.train_rows,
             figures=figures[0],
-            monte_carlo=[tally.monte_carlo(name) for name in MAIN_TERMS],
+            monte_carlo=[accumulator.monte_carlo(name) for name in MAIN_TERMS],
             evidence=[
                 # Smooth probabilities around a boundary that jumps about are a bias to Brier, but not to 0-1 loss.
                 brier if candidate.probabilistic and plain.variance.value <= plain.bias.value else plain
                 for candidate, plain, brier in zip(self.setup.candidates, own, by_brier, strict=True)
             ],
-            troubles=tally.troubles,
-            units=tally.unit_count,
-            test_points=len(tally.rows),
+            troubles=accumulator.troubles,
+            units=accumulator.unit_count,
+            test_points=len(accumulator.rows),
             fields=[{"rows": NotableRows(bias2_plus_noise=bias, variance=variance)} for bias, variance in notable],
         )
 
-    def _figures(self, tally: Tally, loss: Loss, noise: Floats | None) -> dict[str, Figure]:
+    def _figures(self, accumulator: TermAccumulator, loss: Loss, noise: Floats | None) -> dict[str, TermEstimate]:
         """The terms of the study's loss, or of Brier's beside 0-1 loss, whose noise differs only in scale."""
         scale = loss.scale(self.classes) / self.loss.scale(self.classes)
-        figures = tally.figures(None if noise is None else noise * scale)
+        figures = accumulator.figures(None if noise is None else noise * scale)
         if self.noise is None:
             return figures
-        return with_noise(figures, Figure(np.full(tally.candidates, self.noise * scale)))
+        return with_noise(figures, TermEstimate(np.full(accumulator.candidates, self.noise * scale)))
 
-    def _notable(self, tally: Tally, name: str) -> list[list[NotableRow]]:
+    def _notable(self, accumulator: TermAccumulator, name: str) -> list[list[NotableRow]]:
         def describe(row: int, value: float) -> NotableRow:
             target = data.classes[int(data.y[row])] if data.classes else float(data.y[row])
             return NotableRow(row=int(self.setup.kept[row]), target=target, value=value)
 
         data = self.setup.data
-        return [[describe(*pair) for pair in pairs] for pairs in tally.notable(name, NOTABLE_ROWS)]
+        return [[describe(*pair) for pair in pairs] for pairs in accumulator.notable(name, NOTABLE_ROWS)]
 
-    def _projected(self, measured: Tally, point: Point, parts: Sequence[Part]) -> list[ProjectedTerms]:
+    def _projected(self, measured: TermAccumulator, point: SweepPoint, parts: Sequence[Part]) -> list[ProjectedTerms]:
         def shown(terms: Terms | str, check: float | None = None) -> ProjectedTerms:
             terms = Terms.undefined(f"Withheld. {terms}") if isinstance(terms, str) else terms
             return ProjectedTerms(**dict(terms), train_size=len(self.setup.data), cross_validated_error=check)
 
         if reason := self._too_far():
             return [shown(reason)] * measured.candidates
-        half, full = (self._tallies(index, parts, [self.loss])[0] for index in (self.sizes, self.sizes + 1))
+        half, full = (self._accumulators(index, parts, [self.loss])[0] for index in (self.sizes, self.sizes + 1))
         projection = project(half, measured, full, self.loss, self.setup.candidates, self.confidence)
         figures = projection.figures
         if "noise" in point.figures:
@@ -190,7 +192,7 @@ class DatasetPlan(RoundsPlan):
             for index, estimates in enumerate(self.report(figures, point.units, "projection"))
         ]
 
-    def notices(self, points: list[Point]) -> list[Notice]:
+    def notices(self, points: list[SweepPoint]) -> list[Notice]:
         notices, units, point = [], self.designs[0].units, points[self.largest]
         if units.count < FEW_UNITS:
             message = f"With only {units.count} {units.noun}, the terms and their intervals are rough."

@@ -10,18 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tenfold.arrays import Floats, generator
+from tenfold.inference.decomposition import BLOCKS, Loss, Sums, TermEstimate
 from tenfold.limits import Limits
-from tenfold.metrics.decomposition import BLOCKS, Figure, Loss, Sums
-from tenfold.problems import Problem
 from tenfold.resampling import Split
 from tenfold.studies.bias_variance.linear_bias import best_linear_fits
-from tenfold.studies.bias_variance.panel import Curves, Panel, truth_at
-from tenfold.studies.bias_variance.rounds import MAIN_TERMS, Point, RoundsPlan, Work, needed_by
-from tenfold.studies.bias_variance.shapes import BiasVarianceRequest
+from tenfold.studies.bias_variance.panel import CurveAccumulator, Panel, truth_at
+from tenfold.studies.bias_variance.rounds import MAIN_TERMS, RoundsPlan, SweepPoint, Work, needed_by
+from tenfold.studies.bias_variance.schemas import BiasVarianceRequest
 from tenfold.studies.setup import Setup
 from tenfold.studies.sizes import check_sweep
 from tenfold.studies.study import Part
 from tenfold.studies.troubles import Troubles
+from tenfold.synthetic import Problem
 
 ROUNDS = 100
 POINTS_ALONE, POINTS_EACH = 5_000, 2_000
@@ -134,11 +134,11 @@ class ProblemPlan(RoundsPlan):
         predicted = needed_by(self.loss, fitted)
         return predicted.reshape(len(work.which), len(splits), len(inputs), *predicted.shape[2:]).swapaxes(0, 1)
 
-    def measure(self, parts: Sequence[Part]) -> list[Point]:
+    def measure(self, parts: Sequence[Part]) -> list[SweepPoint]:
         return [self._point(point, problem, parts) for point, problem in enumerate(self.setup.problems)]
 
-    def _point(self, point: int, problem: Problem, parts: Sequence[Part]) -> Point:
-        troubles, runs, curves = Troubles(), [], Curves(self.loss, problem, self._curve_inputs(problem))
+    def _point(self, point: int, problem: Problem, parts: Sequence[Part]) -> SweepPoint:
+        troubles, runs, curves = Troubles(), [], CurveAccumulator(self.loss, problem, self._curve_inputs(problem))
         count, indices = len(self.setup.candidates), self.parts_at(point, parts)
         for number, members in groupby(indices, lambda index: self._panel(self.work[index].rounds.start)):
             inputs = self._test_inputs(problem, number)
@@ -149,10 +149,10 @@ class ProblemPlan(RoundsPlan):
                 panel.add(part, self.work[index].which)
             runs.append(panel.figures(self.loss, truth_at(self.loss, problem, inputs), self.in_sample))
             curves.add(panel)
-        figures = {name: Figure.mean_of([run[name] for run in runs]) for name in runs[0]}
+        figures = {name: TermEstimate.mean_of([run[name] for run in runs]) for name in runs[0]}
         tested = problem.n if self.in_sample else self.test_points * len(runs)
         units = tested * self.rounds if self.in_sample else tested
-        return Point(
+        return SweepPoint(
             train_size=problem.n,
             figures=figures,
             monte_carlo=[figures[name] for name in MAIN_TERMS],

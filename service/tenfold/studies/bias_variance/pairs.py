@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tenfold.arrays import Bools, Floats, Ints, generator
 from tenfold.errors import InputError
-from tenfold.metrics.decomposition import Loss, RowTerms, Sums, Truth
+from tenfold.inference.decomposition import Loss, RowTerms, Sums, Truth
 from tenfold.resampling import Split, Units
 from tenfold.studies.sizes import TrainSize, in_rows
 
@@ -25,7 +25,7 @@ def _folds(units: int, folds: int, seed: int, repeat: int) -> Ints:
 
 
 @dataclass(frozen=True)
-class Design:
+class DisjointSamples:
     """Each round tests one fold and deals `samples` training sets of `size` units out of the other folds.
 
     The folds take turns, so that every row is tested equally often. Designs with the same seed test the same rows in
@@ -83,7 +83,7 @@ def _jackknifed(loss: Loss, singles: list[Sums], truth: Truth) -> Floats:
     return variance
 
 
-def designs_for(units: Units, sizes: TrainSize | None, loss: Loss, seed: int) -> list[Design]:
+def designs_for(units: Units, sizes: TrainSize | None, loss: Loss, seed: int) -> list[DisjointSamples]:
     """One design for each training size, all on the same folds."""
     samples, rows = LOG_SAMPLES if loss.name == "log" else 2, len(units.of_row)
     least = 1 if units.count < rows else 2
@@ -104,4 +104,4 @@ def designs_for(units: Units, sizes: TrainSize | None, loss: Loss, seed: int) ->
                 "/train_size",
             )
     folds = max(min(FOLDS, units.count), math.ceil(units.count / (units.count - samples * max(counts))))
-    return [Design(units, count, samples, folds, seed) for count in counts]
+    return [DisjointSamples(units, count, samples, folds, seed) for count in counts]

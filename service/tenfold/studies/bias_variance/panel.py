@@ -8,12 +8,12 @@ from operator import add
 import numpy as np
 
 from tenfold.arrays import Floats
+from tenfold.inference.decomposition import Loss, RowTerms, Sums, TermEstimate, Truth, over_models_and_rows
 from tenfold.learners import Candidate
-from tenfold.metrics.decomposition import Figure, Loss, RowTerms, Sums, Truth, over_models_and_rows
-from tenfold.problems import Problem
 from tenfold.studies.bias_variance.linear_bias import own_error
-from tenfold.studies.bias_variance.shapes import ModelCurves
+from tenfold.studies.bias_variance.schemas import ModelCurves
 from tenfold.studies.study import Part
+from tenfold.synthetic import Problem
 
 
 def truth_at(loss: Loss, problem: Problem, inputs: Floats) -> Truth:
@@ -47,7 +47,7 @@ class Panel:
             blocks.append(Sums(next(iter(held.values())).count, mean, spread))
         return blocks
 
-    def figures(self, loss: Loss, truth: Truth, fixed_rows: bool) -> dict[str, Figure]:
+    def figures(self, loss: Loss, truth: Truth, fixed_rows: bool) -> dict[str, TermEstimate]:
         best_linear = np.full((len(self.candidates), self.tested), np.nan)
         for index, fit in self._linear.items():
             best_linear[index] = fit
@@ -67,7 +67,7 @@ class Panel:
         return figures
 
 
-class Curves:
+class CurveAccumulator:
     """The models along a problem's only input. With no `inputs` there are none."""
 
     def __init__(self, loss: Loss, problem: Problem, inputs: Floats) -> None:

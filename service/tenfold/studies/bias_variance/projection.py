@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tenfold.arrays import Bools, Floats
+from tenfold.inference.decomposition import Loss, TermEstimate, over_units
 from tenfold.learners import Candidate
-from tenfold.metrics.decomposition import Figure, Loss, over_units
-from tenfold.studies.bias_variance.tally import Tally
+from tenfold.studies.bias_variance.accumulator import TermAccumulator
 
 TOLERANCE = 0.25
 """By what share the extrapolated error may miss the cross-validated one, where chance does not explain it."""
@@ -25,13 +25,18 @@ FEW_COLUMNS = 2
 
 @dataclass(frozen=True)
 class Projection:
-    figures: dict[str, Figure]
+    figures: dict[str, TermEstimate]
     withheld: dict[int, str]
     """The reason, for each candidate whose projection is not to be shown."""
 
 
 def project(
-    half: Tally, measured: Tally, full: Tally, loss: Loss, candidates: Sequence[Candidate], confidence: float
+    half: TermAccumulator,
+    measured: TermAccumulator,
+    full: TermAccumulator,
+    loss: Loss,
+    candidates: Sequence[Candidate],
+    confidence: float,
 ) -> Projection:
     """Extrapolate each term, then scale both so that their sum passes through the cross-validated error."""
     parametric = np.array([_parametric(candidate) for candidate in candidates]) & (loss.name == "squared")
@@ -53,7 +58,9 @@ def project(
         # A term keeps its relative error, and gains those of the scaling and of the trend.
         start = measured.figure(name)
         sources = start.times(_ratio(value, start.value)).sources + gap.times(_ratio(value, found)).sources
-        figures[name] = trends[name].widen(Figure(value, sources)) if name in trends else Figure(value, sources)
+        figures[name] = (
+            trends[name].widen(TermEstimate(value, sources)) if name in trends else TermEstimate(value, sources)
+        )
 
     apart = np.abs(gap.value) > np.maximum(TOLERANCE * np.maximum(found, expected), gap.margin(confidence))
     withheld = {
@@ -62,13 +69,15 @@ def project(
         for index in np.flatnonzero(apart | ((expected <= 0) & (found > 0)))
     }
     if loss.name == "zero_one":
-        before, after = (tally.monte_carlo("variance").value for tally in (half, measured))
+        before, after = (accumulator.monte_carlo("variance").value for accumulator in (half, measured))
         learns = np.array([candidate.type != "baseline" for candidate in candidates])
         onset = np.flatnonzero(learns & (found > 0) & (SETTING_IN * before <= after)).tolist()
         withheld |= dict.fromkeys(onset, "Its variance is zero or only setting in, as happens with a rare class.")
-    for tally in (half, full):
-        rows = tally.design.train_rows
-        withheld |= {index: f"A fit on {rows:,} rows failed: {why}" for index, why in tally.troubles.failures.items()}
+    for accumulator in (half, full):
+        rows = accumulator.design.train_rows
+        withheld |= {
+            index: f"A fit on {rows:,} rows failed: {why}" for index, why in accumulator.troubles.failures.items()
+        }
     return Projection(figures, withheld)
 
 
@@ -90,11 +99,11 @@ def _ratio(above: Floats, below: Floats) -> Floats:
     return ratio
 
 
-def _gap(measured: Tally, full: Tally, value: Floats) -> Figure:
+def _gap(measured: TermAccumulator, full: TermAccumulator, value: Floats) -> TermEstimate:
     """The cross-validated error less the extrapolated one. Both come from the same rows, so the two are paired."""
     before, after = measured.at_rows("error")[:, np.searchsorted(measured.rows, full.rows)], full.at_rows("error")
     paired = after - before * _ratio(after.mean(axis=1), before.mean(axis=1))[:, None]
-    return Figure(value, full.monte_carlo("error").sources).plus(*over_units(paired, full.units))
+    return TermEstimate(value, full.monte_carlo("error").sources).plus(*over_units(paired, full.units))
 
 
 class _Trend:
@@ -103,8 +112,10 @@ class _Trend:
     The power of a `settling` term is on its way to 1, and so is any power above 1.
     """
 
-    def __init__(self, half: Tally, measured: Tally, name: str, usual: float, settling: Bools) -> None:
-        ends = [tally.monte_carlo(name) for tally in (half, measured)]
+    def __init__(
+        self, half: TermAccumulator, measured: TermAccumulator, name: str, usual: float, settling: Bools
+    ) -> None:
+        ends = [accumulator.monte_carlo(name) for accumulator in (half, measured)]
         self.ends, self.weight = [ends[0], measured.lasting(name)], np.where(settling, UNSETTLED, 1)
         self.large, self.whole = measured.design.size, measured.design.units.count
         before, self.value = (np.maximum(end.value, 0) for end in ends)
@@ -123,9 +134,9 @@ class _Trend:
         value: Floats = self.value * (self.large / size) ** self.power
         return value
 
-    def widen(self, figure: Figure) -> Figure:
+    def widen(self, figure: TermEstimate) -> TermEstimate:
         """Add the errors of the two ends, as far as they tilt the power, and the doubt that it is a power law."""
         reach = self.weight * np.log(self.whole / self.large) / self.step
         slope = [source for end in self.ends for source in end.times(reach * _ratio(figure.value, end.value)).sources]
         change = self.weight * np.log(np.maximum(_ratio(figure.value, self.value), np.finfo(float).eps))
-        return Figure(figure.value, (*figure.sources, *slope)).plus((DOUBT * change * figure.value) ** 2, np.inf)
+        return TermEstimate(figure.value, (*figure.sources, *slope)).plus((DOUBT * change * figure.value) ** 2, np.inf)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tenfold.arrays import Floats, Ints
-from tenfold.metrics.decomposition import Loss
+from tenfold.inference.decomposition import Loss
 from tenfold.resampling import Units
 from tenfold.tables.dataset import Dataset
 

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tenfold.fitting import Fitted
+from tenfold.inference.decomposition import BLOCKS, Loss, TermEstimate, Terms, as_terms, bounds_of, report_terms
 from tenfold.limits import Limits
-from tenfold.metrics.decomposition import BLOCKS, Figure, Loss, Terms, as_terms, bounds_of, report_terms
 from tenfold.resampling import Split
-from tenfold.shapes import Notice
-from tenfold.studies.bias_variance.diagnosis import Evidence, Span, diagnose
-from tenfold.studies.bias_variance.shapes import Basis, BiasVarianceCandidate, BiasVarianceRequest, BiasVarianceResult
+from tenfold.schemas import Notice
+from tenfold.studies.bias_variance.diagnosis import ComparedTerms, Span, diagnose
+from tenfold.studies.bias_variance.schemas import Basis, BiasVarianceCandidate, BiasVarianceRequest, BiasVarianceResult
 from tenfold.studies.checks import data_warnings
 from tenfold.studies.parts import cut
 from tenfold.studies.setup import Setup
@@ -43,14 +43,14 @@ class Work:
 
 
 @dataclass(frozen=True)
-class Point:
+class SweepPoint:
     """Every candidate's figures at one point of the sweep."""
 
     train_size: int
-    figures: dict[str, Figure]
-    monte_carlo: list[Figure]
+    figures: dict[str, TermEstimate]
+    monte_carlo: list[TermEstimate]
     """The three main terms, with only the error that more rounds would shrink."""
-    evidence: list[Evidence]
+    evidence: list[ComparedTerms]
     troubles: Troubles
     units: int
     """Independent test rows or groups."""
@@ -112,28 +112,28 @@ class RoundsPlan(Plan):
         return [index for index in range(len(parts)) if self.work[index].point == point]
 
     @abstractmethod
-    def measure(self, parts: Sequence[Part]) -> list[Point]: ...
+    def measure(self, parts: Sequence[Part]) -> list[SweepPoint]: ...
 
     @abstractmethod
     def training_sets(self, rounds: int) -> int: ...
 
-    def notices(self, points: list[Point]) -> list[Notice]:
+    def notices(self, points: list[SweepPoint]) -> list[Notice]:
         return []
 
     def enough(self, parts: Sequence[Part]) -> bool:
         with np.errstate(over="ignore", invalid="ignore"):
             return all(map(self._precise, self.measure(parts)))
 
-    def _precise(self, point: Point) -> bool:
+    def _precise(self, point: SweepPoint) -> bool:
         allowed = (self.precision or np.inf) * np.maximum(point.figures["error"].value, np.finfo(float).tiny)
         precise = np.all([figure.margin(self.confidence) <= allowed for figure in point.monte_carlo], axis=0)
         return bool(np.delete(precise, list(point.troubles.failures)).all())
 
-    def spans(self, name: str, figures: dict[str, Figure], units: int, loss: Loss) -> list[Span]:
+    def spans(self, name: str, figures: dict[str, TermEstimate], units: int, loss: Loss) -> list[Span]:
         bounds = bounds_of(name, figures[name], loss, self.classes, units, self.confidence)
         return [Span(*map(float, numbers)) for numbers in zip(figures[name].value, *bounds, strict=True)]
 
-    def evidence(self, figures: dict[str, Figure], units: int, loss: Loss) -> list[Evidence]:
+    def evidence(self, figures: dict[str, TermEstimate], units: int, loss: Loss) -> list[ComparedTerms]:
         """The terms to diagnose by. Those of 0-1 loss give even the Bayes classifier a bias, so it is not split off."""
         basis: Basis = loss.name
         names = ["variance", "bias2_plus_noise"]
@@ -142,11 +142,11 @@ class RoundsPlan(Plan):
         elif "noise" in figures and loss.name != "zero_one":
             names = ["variance", "bias2", "noise"]
         return [
-            Evidence(basis, *spans)
+            ComparedTerms(basis, *spans)
             for spans in zip(*(self.spans(name, figures, units, loss) for name in names), strict=True)
         ]
 
-    def report(self, figures: dict[str, Figure], units: int, method: str) -> list[dict[str, Any]]:
+    def report(self, figures: dict[str, TermEstimate], units: int, method: str) -> list[dict[str, Any]]:
         confidence = self.confidence if self.intervals else None
         return report_terms(figures, self.loss, self.classes, units, confidence, method)
 
@@ -169,7 +169,7 @@ class RoundsPlan(Plan):
         )
         return Outcome(result)
 
-    def _entries(self, point: Point) -> list[BiasVarianceCandidate]:
+    def _entries(self, point: SweepPoint) -> list[BiasVarianceCandidate]:
         failures = point.troubles.failures
         evidence = [
             found if index not in failures and math.isfinite(found.error) else None
@@ -193,7 +193,7 @@ class RoundsPlan(Plan):
             entries.append(BiasVarianceCandidate(**fields))
         return entries
 
-    def _troubles(self, points: list[Point]) -> list[Notice]:
+    def _troubles(self, points: list[SweepPoint]) -> list[Notice]:
         notices = trouble_warnings(self.setup.candidates, [point.troubles for point in points])
         if self.precision and not all(map(self._precise, points)):
             message = f"The precision {self.precision:g} was not reached. Raise `max_rounds`, or ask for less."

@@ -1,7 +1,7 @@
 """Cp, AIC, BIC and their relatives."""
 
 from tenfold.studies.criteria.plan import plan
-from tenfold.studies.criteria.shapes import CriteriaRequest, CriteriaResult
+from tenfold.studies.criteria.schemas import CriteriaRequest, CriteriaResult
 from tenfold.studies.study import Study
 
 STUDY = Study(

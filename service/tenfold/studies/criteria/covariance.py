@@ -13,9 +13,9 @@ from tenfold.fitting import Engine
 from tenfold.learners import Candidate, LearnerSpec, expand, load
 from tenfold.limits import Limits
 from tenfold.metrics import Predictions
-from tenfold.problems import draw_classes
 from tenfold.resampling import KFold, Split, Units
 from tenfold.studies.study import Part
+from tenfold.synthetic import draw_classes
 from tenfold.tables.dataset import Dataset
 
 MOST_REFERENCE_ROWS = 10_000

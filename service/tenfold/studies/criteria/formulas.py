@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
-from tenfold.shapes import Estimate
-from tenfold.studies.criteria.shapes import Criterion, VcBound
+from tenfold.schemas import Estimate
+from tenfold.studies.criteria.schemas import Criterion, VcBound
 
 BY_LIKELIHOOD: tuple[Criterion, ...] = ("aic", "aicc", "bic", "mdl")
 

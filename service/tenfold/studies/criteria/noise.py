@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scipy.special import chdtri
 
-from tenfold.shapes import Estimate
+from tenfold.schemas import Estimate
 from tenfold.studies.criteria.formulas import Figures
 
 ENOUGH_SPARE_ROWS = 10
@@ -17,7 +17,7 @@ CHANCE = 0.001
 class _Source(NamedTuple):
     name: str
     variance: float
-    freedom: float
+    df: float
 
 
 def estimate_noise(named: Sequence[tuple[str, Figures]], reference_error: float | None) -> Estimate:
@@ -36,7 +36,7 @@ def estimate_noise(named: Sequence[tuple[str, Figures]], reference_error: float 
         )
     kept = sources[0]
     for source in sources[1:]:
-        if source.variance < kept.variance * kept.freedom / chdtri(kept.freedom, CHANCE):
+        if source.variance < kept.variance * kept.df / chdtri(kept.df, CHANCE):
             kept = source
     return Estimate.of(kept.variance, method=kept.name)
 
@@ -48,7 +48,7 @@ def _least_restricted(named: Sequence[tuple[str, Figures]], local: bool) -> _Sou
         own = (figures.df.method == "n_over_k") == local
         if own and df is not None and error is not None and _leaves_enough(figures, df):
             sources.append(_Source(f"residuals of {name}", error / (1 - df / rows), rows - df))
-    return min(sources, key=lambda source: (source.freedom, source.variance), default=None)
+    return min(sources, key=lambda source: (source.df, source.variance), default=None)
 
 
 def _leaves_enough(figures: Figures, df: float) -> bool:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from tenfold.errors import InputError
-from tenfold.shapes import Estimate
+from tenfold.schemas import Estimate
 from tenfold.studies.criteria.formulas import Figures
-from tenfold.studies.criteria.shapes import OutsideModel
+from tenfold.studies.criteria.schemas import OutsideModel
 from tenfold.studies.setup import Setup
 
 

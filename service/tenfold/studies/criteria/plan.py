@@ -8,13 +8,13 @@ import numpy as np
 
 from tenfold.errors import InputError, listing
 from tenfold.limits import Limits
-from tenfold.shapes import Estimate, Notice
+from tenfold.schemas import Estimate, Notice
 from tenfold.studies.assessment.notices import fit_warnings
 from tenfold.studies.checks import data_warnings
+from tenfold.studies.criteria.evaluation import CriteriaEvaluation, CriteriaInputs, Rules, pick
 from tenfold.studies.criteria.formulas import Figures, optimism, weights
-from tenfold.studies.criteria.judging import Evidence, Judging, Rules, pick
 from tenfold.studies.criteria.outside import outside_figures
-from tenfold.studies.criteria.shapes import CRITERIA, CriteriaCandidate, CriteriaRequest, CriteriaResult, Criterion
+from tenfold.studies.criteria.schemas import CRITERIA, CriteriaCandidate, CriteriaRequest, CriteriaResult, Criterion
 from tenfold.studies.setup import Setup, set_up
 from tenfold.studies.study import Outcome, Part, Plan
 from tenfold.tables import DataReport, Table
@@ -28,25 +28,25 @@ def plan(request: CriteriaRequest, table: Table | None, limits: Limits) -> Plan:
         raise InputError("Give `learners` to fit on the data, or `models` fitted elsewhere and no data.", "/learners")
     limits.check("max_candidates", len(request.models), "models", "/models")
     setup = set_up(request, table, limits) if request.learners else None
-    judging = Judging.of(setup.engine, request, limits) if setup else None
+    evaluation = CriteriaEvaluation.of(setup.engine, request, limits) if setup else None
     outside = outside_figures(request.models, setup)
-    return CriteriaPlan(setup, judging, outside, Rules.of(request), judging.fits if judging else [0])
+    return CriteriaPlan(setup, evaluation, outside, Rules.of(request), evaluation.fits if evaluation else [0])
 
 
 @dataclass
 class CriteriaPlan(Plan):
     setup: Setup | None
-    judging: Judging | None
+    evaluation: CriteriaEvaluation | None
     outside: list[tuple[str, Figures]]
     rules: Rules
     fits: Sequence[int]
 
     def run(self, part: int) -> Part:
-        return self.judging.run(part) if self.judging else {}
+        return self.evaluation.run(part) if self.evaluation else {}
 
     def summarise(self, parts: Sequence[Part]) -> Outcome:
         setup = self.setup
-        evidence = self.judging.evidence(parts) if self.judging else Evidence([], [], None)
+        evidence = self.evaluation.evidence(parts) if self.evaluation else CriteriaInputs([], [], None)
         named = evidence.named + self.outside
         noise, table = self.rules.apply(named, evidence.reference_error)
         aic_weights, bic_weights = (weights([row[name].value for row in table]) for name in ("aic", "bic"))
@@ -76,13 +76,13 @@ class CriteriaPlan(Plan):
         )
         return Outcome(result)
 
-    def _identity(self, index: int, name: str, evidence: Evidence) -> dict[str, Any]:
+    def _identity(self, index: int, name: str, evidence: CriteriaInputs) -> dict[str, Any]:
         if self.setup is None or index >= len(evidence.measured):
             return {"name": name, "type": "outside", "params": {}, "pipeline": []}
         measured = evidence.measured[index]
         return self.setup.describe(index) | {"failure": measured.failure, "subset": measured.subset}
 
-    def _fitting_warnings(self, evidence: Evidence) -> Iterator[Notice]:
+    def _fitting_warnings(self, evidence: CriteriaInputs) -> Iterator[Notice]:
         if self.setup is None:
             return
         failures = {index: each.failure for index, each in enumerate(evidence.measured) if each.failure}

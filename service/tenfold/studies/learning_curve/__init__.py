@@ -10,11 +10,11 @@ from pydantic import Field
 from tenfold.errors import InputError
 from tenfold.limits import Limits
 from tenfold.resampling import Bootstrap, Resampling
-from tenfold.shapes import Estimate, omitted
+from tenfold.schemas import Estimate, omitted
 from tenfold.studies.assessment.notices import fit_warnings
 from tenfold.studies.checks import data_warnings
-from tenfold.studies.learning_curve.step import Step
-from tenfold.studies.learning_curve.training_sets import ROUNDS, Source, from_dataset, from_problems, usual_sizes
+from tenfold.studies.learning_curve.step import CurvePoint
+from tenfold.studies.learning_curve.training_sets import ROUNDS, TrainingSets, from_dataset, from_problems, usual_sizes
 from tenfold.studies.parts import Batch
 from tenfold.studies.setup import CandidateResult, Choosing, Setup, StudyRequest, set_up
 from tenfold.studies.sizes import TrainSize, check_sweep, sized_problem
@@ -58,7 +58,7 @@ class LearningCurveResult(StudyResult):
 @dataclass(frozen=True)
 class LearningCurvePlan(Plan):
     setup: Setup
-    steps: list[Step]
+    steps: list[CurvePoint]
     work: list[tuple[int, Batch]]
     """Each part's step and batch."""
     fits: Sequence[int]
@@ -103,12 +103,12 @@ class LearningCurvePlan(Plan):
 
 def plan(request: LearningCurveRequest, table: Table | None, limits: Limits) -> LearningCurvePlan:
     setup, sources = _sources(request, table, limits)
-    steps = [Step.of(source, setup, request) for source in sources]
+    steps = [CurvePoint.of(source, setup, request) for source in sources]
     work = [(number, batch) for number, step in enumerate(steps) for batch in step.cut(limits)]
     return LearningCurvePlan(setup, steps, work, [batch.fits for _, batch in work])
 
 
-def _sources(request: LearningCurveRequest, table: Table | None, limits: Limits) -> tuple[Setup, list[Source]]:
+def _sources(request: LearningCurveRequest, table: Table | None, limits: Limits) -> tuple[Setup, list[TrainingSets]]:
     if isinstance(request.resampling, Bootstrap):
         raise InputError(
             "A bootstrap sample repeats rows, so its size is not a training size. Use 'kfold' or 'subsampling'.",

@@ -11,13 +11,14 @@ import numpy as np
 from tenfold.arrays import Floats, Ints
 from tenfold.fitting import Engine
 from tenfold.fitting.sheet import training_rows
+from tenfold.inference.distributions import critical
 from tenfold.limits import Limits
-from tenfold.metrics import Scorer, critical
+from tenfold.metrics import Scorer
 from tenfold.resampling import Drawn, Split
-from tenfold.shapes import Estimate, Request
-from tenfold.studies.assessment import Assessment, Design
-from tenfold.studies.assessment.reading import Reading
-from tenfold.studies.learning_curve.training_sets import Source
+from tenfold.schemas import Estimate, Request
+from tenfold.studies.assessment import Assessment, ResamplingDesign
+from tenfold.studies.assessment.estimate import MetricEstimate
+from tenfold.studies.learning_curve.training_sets import TrainingSets
 from tenfold.studies.parts import LONGEST_SECONDS, Batch, batches
 from tenfold.studies.setup import Setup
 from tenfold.studies.study import Part
@@ -37,21 +38,21 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Step:
+class CurvePoint:
     """The training rows are assessed like test rows, by a design whose splits test what they train on."""
 
-    source: Source
+    source: TrainingSets
     engine: Engine
-    designs: dict[str, Design]
+    designs: dict[str, ResamplingDesign]
     scored_rows: int
 
     @classmethod
-    def of(cls, source: Source, setup: Setup, request: Request) -> Self:
+    def of(cls, source: TrainingSets, setup: Setup, request: Request) -> Self:
         engine = setup.engine_on(source.data, request.seed) if setup.problems else setup.engine
         scored = max(FEWEST_TRAINING_ROWS_SCORED, len(source.splits[0].test))
         own_rows = Drawn(partial(_on_own_rows, source.splits, scored), range(len(source.splits)))
         designs = {
-            side: Design.of(engine, source.resampling, setup.metrics, request, splits)
+            side: ResamplingDesign.of(engine, source.resampling, setup.metrics, request, splits)
             for side, splits in (("test", source.splits), ("train", own_rows))
         }
         return cls(source, engine, designs, scored)
@@ -113,7 +114,7 @@ def _on_own_rows(splits: Sequence[Split], most: int, key: int) -> Split:
 
 
 @np.errstate(all="ignore")
-def _luck_of_the_samples(reading: Reading, by_split: Floats) -> tuple[Floats, Floats]:
+def _luck_of_the_samples(reading: MetricEstimate, by_split: Floats) -> tuple[Floats, Floats]:
     """The margins below and above for a small training set being good or bad on all rows at once.
 
     An interval from the rows does not see that. It is the spread between splits beyond what their test rows explain,

@@ -10,10 +10,10 @@ import numpy as np
 from tenfold.arrays import generator
 from tenfold.errors import InputError
 from tenfold.limits import Limits
-from tenfold.problems import Problem
 from tenfold.resampling import Drawn, Folds, KFold, Resampling, Split, Subsampling, TimeSeries, Units
 from tenfold.resampling.time_series import time_steps
 from tenfold.studies.sizes import TrainSize, in_rows
+from tenfold.synthetic import Problem
 from tenfold.tables.dataset import Dataset
 
 ROUNDS, FOLDS, TIME_BLOCKS = 30, 10, 9
@@ -22,7 +22,7 @@ TEST_ROWS = 500
 
 
 @dataclass(frozen=True)
-class Source:
+class TrainingSets:
     data: Dataset
     resampling: Resampling
     splits: Sequence[Split]
@@ -38,7 +38,7 @@ def usual_sizes(largest: int) -> list[int]:
 
 def from_dataset(
     data: Dataset, resampling: Resampling | None, sizes: TrainSize | None, rounds: int | None, seed: int
-) -> list[Source]:
+) -> list[TrainingSets]:
     units = Units.of(data)
     resampling = resampling or _usual_resampling(data, units, rounds or ROUNDS)
     splits = resampling.split(data, seed)
@@ -66,7 +66,7 @@ def from_dataset(
         else:
             count = max(1, round(size * units.count / len(data)))
             draw, size = partial(_some, splits, units, count, seed), round(count * len(data) / units.count)
-        sources.append(Source(data, resampling, Drawn(draw, range(len(splits))), size))
+        sources.append(TrainingSets(data, resampling, Drawn(draw, range(len(splits))), size))
     return sources
 
 
@@ -92,7 +92,7 @@ def _latest(splits: Sequence[Split], data: Dataset, size: int, key: int) -> Spli
     return Split(np.sort(split.train[np.argsort(data.time[split.train], kind="stable")[-size:]]), split.test, key)
 
 
-def from_problems(problems: list[Problem], rounds: int, seed: int, limits: Limits) -> list[Source]:
+def from_problems(problems: list[Problem], rounds: int, seed: int, limits: Limits) -> list[TrainingSets]:
     """Each round has its own test rows and training rows, stacked into one table for all sizes of a setting."""
     largest = max(problem.n for problem in problems)
     settings = {_apart_from_size(problem): problem for problem in problems}
@@ -100,7 +100,7 @@ def from_problems(problems: list[Problem], rounds: int, seed: int, limits: Limit
     limits.check("max_cells", cells, "cells in the samples of all rounds", "/rounds")
     tables = {setting: _stacked(problem, largest, rounds, seed) for setting, problem in settings.items()}
     return [
-        Source(
+        TrainingSets(
             tables[_apart_from_size(problem)],
             Subsampling(),
             Drawn(partial(_of_round, largest, problem.n), range(rounds)),

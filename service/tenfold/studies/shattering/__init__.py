@@ -1,7 +1,7 @@
 """Which labellings of a few points a learner can fit."""
 
 from tenfold.studies.shattering.plans import plan
-from tenfold.studies.shattering.shapes import ShatteringRequest, ShatteringResult
+from tenfold.studies.shattering.schemas import ShatteringRequest, ShatteringResult
 from tenfold.studies.study import Study
 
 STUDY = Study(

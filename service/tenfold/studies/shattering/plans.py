@@ -10,11 +10,11 @@ from tenfold.arrays import Floats, Ints, generator
 from tenfold.errors import listing
 from tenfold.learners import Shape
 from tenfold.limits import Limits
-from tenfold.shapes import Notice
+from tenfold.schemas import Notice
 from tenfold.studies.parts import batches
 from tenfold.studies.shattering.labelling import FITTED, MISSED, Fitter, classes_of, labelled, make_fitters
 from tenfold.studies.shattering.point_sets import given_points, largest_shattered_subset, point_sets
-from tenfold.studies.shattering.shapes import SearchedSize, ShatteringCandidate, ShatteringRequest, ShatteringResult
+from tenfold.studies.shattering.schemas import SearchedSize, ShatteringCandidate, ShatteringRequest, ShatteringResult
 from tenfold.studies.study import Outcome, Part, Plan
 from tenfold.tables import DataReport, Table
 

@@ -8,7 +8,7 @@ import numpy as np
 from tenfold.arrays import Floats, Ints, generator
 from tenfold.errors import InputError
 from tenfold.limits import Limits
-from tenfold.studies.shattering.shapes import MOST_DIMENSIONS, MOST_POINTS, ShatteringRequest
+from tenfold.studies.shattering.schemas import MOST_DIMENSIONS, MOST_POINTS, ShatteringRequest
 from tenfold.tables import Fields, Table
 
 LARGEST_COORDINATE = 1e30

@@ -1,7 +1,7 @@
 """How estimators and criteria fare on a problem whose truth is known."""
 
 from tenfold.studies.simulation.plan import SimulationPlan
-from tenfold.studies.simulation.shapes import SimulationRequest, SimulationResult
+from tenfold.studies.simulation.schemas import SimulationRequest, SimulationResult
 from tenfold.studies.study import Study
 
 STUDY = Study(

@@ -11,16 +11,15 @@ from tenfold.errors import InputError
 from tenfold.learners import expand
 from tenfold.limits import Limits
 from tenfold.metrics import METRICS
-from tenfold.problems import Problem
 from tenfold.resampling import Bootstrap, Holdout, Resampling
-from tenfold.shapes import Request
-from tenfold.studies.assessment import Design
-from tenfold.studies.criteria.judging import Judging
-from tenfold.studies.criteria.shapes import Criterion
+from tenfold.schemas import Request
+from tenfold.studies.assessment import ResamplingDesign
+from tenfold.studies.criteria.evaluation import CriteriaEvaluation
+from tenfold.studies.criteria.schemas import Criterion
 from tenfold.studies.parts import batches
 from tenfold.studies.setup import Setup, set_up
 from tenfold.studies.simulation.records import lowest, record, regret, true_metric
-from tenfold.studies.simulation.shapes import (
+from tenfold.studies.simulation.schemas import (
     EstimatorRecord,
     Regret,
     SimulationCandidate,
@@ -30,6 +29,7 @@ from tenfold.studies.simulation.shapes import (
 from tenfold.studies.simulation.trial import Trial
 from tenfold.studies.study import Outcome, Part, Plan
 from tenfold.studies.troubles import Troubles, trouble_warnings
+from tenfold.synthetic import Problem
 from tenfold.tables import Table
 
 FEWEST_SAMPLES, MOST_SAMPLES, USUAL_SECONDS = 10, 100, 6.0
@@ -84,12 +84,14 @@ class SimulationPlan(Plan):
             engine = replace(engine, data=problem.sample(problem.n, generator(request.seed, "sample")))
             expand(request.learners, engine.data, limits)  # Refuses what does not suit this size.
         for method in estimators:
-            Design.of(engine, method, self.metrics, request).check_size(len(engine.candidates), limits)
+            ResamplingDesign.of(engine, method, self.metrics, request).check_size(len(engine.candidates), limits)
         asked = USUAL_CRITERIA if request.criteria is None else list(dict.fromkeys(request.criteria))
         criteria = asked if len(engine.candidates) > 1 else []
-        judging = Judging.of(engine, request, limits, optimism="in_sample_error" in criteria) if criteria else None
+        evaluation = (
+            CriteriaEvaluation.of(engine, request, limits, optimism="in_sample_error" in criteria) if criteria else None
+        )
         settings = Request(confidence=request.confidence, seed=request.seed, intervals=request.intervals)
-        return Trial(problem, engine, self.metrics, estimators, criteria, judging, self.test_points, settings)
+        return Trial(problem, engine, self.metrics, estimators, criteria, evaluation, self.test_points, settings)
 
     def run(self, part: int) -> Part:
         (point, samples), troubles = self.work[part], self._no_troubles()

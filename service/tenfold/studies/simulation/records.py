@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from tenfold.arrays import Bools, Floats, Ints
-from tenfold.metrics import critical
-from tenfold.metrics.intervals.scales import wilson
-from tenfold.shapes import Estimate, finite
-from tenfold.studies.monte_carlo import mean_of
-from tenfold.studies.simulation.shapes import TrueMetric
+from tenfold.inference.distributions import critical
+from tenfold.inference.intervals.scales import wilson
+from tenfold.inference.monte_carlo import mean_of
+from tenfold.schemas import Estimate, finite
+from tenfold.studies.simulation.schemas import TrueMetric
 from tenfold.studies.simulation.trial import NO_PICK
 
 UNDEFINED = "The metric is undefined for this candidate on nearly every sample."

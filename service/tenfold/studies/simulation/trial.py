@@ -8,13 +8,13 @@ import numpy as np
 from tenfold.arrays import Floats, Ints, generator
 from tenfold.fitting import Engine
 from tenfold.metrics import METRICS, Scorer
-from tenfold.problems import Problem
 from tenfold.resampling import Resampling, Split
-from tenfold.shapes import Request
+from tenfold.schemas import Request
 from tenfold.studies.assessment import assess
-from tenfold.studies.criteria.judging import Judging, pick
-from tenfold.studies.criteria.shapes import Criterion
+from tenfold.studies.criteria.evaluation import CriteriaEvaluation, pick
+from tenfold.studies.criteria.schemas import Criterion
 from tenfold.studies.troubles import Troubles
+from tenfold.synthetic import Problem
 
 NO_PICK = -1
 
@@ -27,7 +27,7 @@ class Trial:
     metrics: tuple[str, ...]
     estimators: Sequence[Resampling]
     criteria: Sequence[Criterion]
-    judging: Judging | None
+    evaluation: CriteriaEvaluation | None
     test_points: int
     settings: Request
 
@@ -53,9 +53,9 @@ class Trial:
             splits = method.split(engine.data, engine.seed)
             fits += len(splits) * engine.fits()
             seconds += 3e-3 + len(splits) * engine.seconds(None, len(splits[0].train), len(splits[0].test))
-        if self.judging is None:
+        if self.evaluation is None:
             return fits, seconds
-        return fits + sum(self.judging.fits), seconds + self.judging.seconds() + 2e-4 * len(engine.candidates)
+        return fits + sum(self.evaluation.fits), seconds + self.evaluation.seconds() + 2e-4 * len(engine.candidates)
 
     def _truth(self, engine: Engine, sample: int, troubles: Troubles) -> tuple[Floats, Floats]:
         data, metrics = engine.data, [METRICS[name] for name in self.metrics]
@@ -84,10 +84,10 @@ class Trial:
         return estimates
 
     def _picks(self, engine: Engine) -> Ints:
-        if self.judging is None:
+        if self.evaluation is None:
             return np.empty(0, dtype=np.int64)
-        judging = self.judging.on(engine)
-        evidence = judging.evidence([judging.run(part) for part in range(len(judging.fits))])
-        _, table = judging.rules.apply(evidence.named, evidence.reference_error)
+        evaluation = self.evaluation.on(engine)
+        evidence = evaluation.evidence([evaluation.run(part) for part in range(len(evaluation.fits))])
+        _, table = evaluation.rules.apply(evidence.named, evidence.reference_error)
         picks = (pick(evidence.named, table, name) for name in self.criteria)
         return np.array([NO_PICK if index is None else index for index in picks])

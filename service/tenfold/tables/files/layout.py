@@ -10,7 +10,7 @@ import polars as pl
 
 from tenfold.arrays import Ints
 from tenfold.errors import InputError, listing
-from tenfold.shapes import Notice
+from tenfold.schemas import Notice
 from tenfold.tables.column import Source
 
 Row = Sequence[str]

@@ -3,7 +3,7 @@
 from bs4.dammit import UnicodeDammit
 
 from tenfold.errors import InputError
-from tenfold.shapes import Notice
+from tenfold.schemas import Notice
 
 _ASSUMED = Notice(
     code="encoding_assumed",

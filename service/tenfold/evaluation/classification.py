@@ -1,0 +1,288 @@
+"""`/v1/metrics/classification`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from operator import call
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from tenfold.arrays import Floats
+from tenfold.errors import InputError
+from tenfold.evaluation.classes import (
+    Classified,
+    ClassInput,
+    ClassRequest,
+    choose_metrics,
+    read_classes,
+    square,
+)
+from tenfold.evaluation.endpoint import Endpoint
+from tenfold.evaluation.notices import about_classes, about_model
+from tenfold.evaluation.rows import MOST_ROWS, QUICK_ROWS, Kept, RowsResult
+from tenfold.inference.curves import Curves, class_curves, top_class_calibration
+from tenfold.inference.distributions import critical
+from tenfold.inference.estimates import Evaluation, Inference, merged
+from tenfold.inference.sampling import SamplingDesign
+from tenfold.inference.thresholds import Aim, BestThreshold, ThresholdRule, best_threshold
+from tenfold.limits import Limits
+from tenfold.metrics.compiled import side_by_side
+from tenfold.metrics.counts import confusion_matrix
+from tenfold.metrics.metric import METRICS, Metric, Needs
+from tenfold.metrics.ranking import places
+from tenfold.metrics.ranking_metrics import RankMetric, class_weights
+from tenfold.metrics.sample import Rows, Sample, bincount
+from tenfold.schemas import Estimate, Label, Notice, Result, omitted
+from tenfold.tables import Fields, Labels, Matrix, Table, Values, canonical
+
+_POINTS, _POINTS_IN_ALL, _FEWEST_POINTS = 500, 5_000, 50
+_MOST_POINTS = 5_000_000
+_QUICK_CLASSES = 5
+_BY_CLASS = [METRICS[name] for name in ("precision", "recall", "specificity", "f1")]
+_OF_BASELINE = ("accuracy", "error_rate", "balanced_accuracy", "expected_cost", "log_loss", "brier")
+
+
+class ClassificationRequest(ClassRequest):
+    y_pred: Values | None = None
+    """The predicted class of each row."""
+    y_score: Matrix | None = None
+    """One column in which higher means `positive`, a matrix in the order of `labels`, or a column for each class."""
+    confusion_matrix: list[list[Annotated[float, Field(ge=0, le=MOST_ROWS)]]] | None = None
+    """Counts in place of rows: true classes by predicted classes, in the order of `labels`."""
+    curves: bool = True
+    """False leaves the curves out."""
+    curve_points: Annotated[int, Field(ge=10, le=_MOST_POINTS)] | Literal["all"] | None = None
+    """The most points in a curve: 500 by default, and fewer where there are more than 10 classes."""
+    thresholds: list[ThresholdRule] = Field(default=[], max_length=20)
+    """Rules for choosing a threshold on `y_score`, or just their aims. True is short for `["youden", "f1"]`."""
+
+    @field_validator("thresholds", mode="before", json_schema_input_type=bool | list[Aim | ThresholdRule])
+    @classmethod
+    def _as_rules(cls, given: Any) -> Any:
+        if isinstance(given, bool):
+            given = ["youden", "f1"] if given else []
+        return [{"by": rule} if isinstance(rule, str) else rule for rule in given] if isinstance(given, list) else given
+
+
+class ClassFigures(Result):
+    """One class against the rest."""
+
+    label: Label
+    support: int | float
+    """Its rows, or their weight."""
+    metrics: dict[str, Estimate]
+    curves: Curves | None = omitted()
+    """Where there are more than two classes."""
+
+
+class MajorityBaseline(Result):
+    """A model that always predicts the commonest class, and gives the classes' shares as its probabilities."""
+
+    label: Label
+    metrics: dict[str, float]
+
+
+class ClassificationResult(RowsResult):
+    labels: list[Label]
+    positive: Label | None
+    threshold: float | None = omitted()
+    """The score from which rows were predicted positive, where scores decided it."""
+    confusion_matrix: list[list[int]] | list[list[float]] | None
+    """Rows are the truth, in the order of `labels`."""
+    metrics: dict[str, Estimate]
+    per_class: list[ClassFigures]
+    baseline: MajorityBaseline
+    curves: Curves | None = omitted()
+    """With more than two classes: the calibration of the likeliest class. The rest is in `per_class`."""
+    thresholds: list[BestThreshold] | None = omitted()
+    warnings: list[Notice]
+
+
+class ModelScores:
+    """One model's metrics. Those of predicted classes need only the cells of the confusion matrix, not the rows."""
+
+    def __init__(self, model: Classified, design: SamplingDesign, inference: Inference) -> None:
+        self.model = model
+        self.of_rows = Evaluation(model.rows, design, inference)
+        (rows,), design = merged([model.rows], design)
+        self.of_cells = Evaluation(rows, design, inference)
+
+    def estimates(self, metrics: Sequence[Metric]) -> dict[str, Estimate]:
+        rows, design, inference = self.model.rows, self.of_rows.design, self.of_rows.inference
+
+        def of_losses() -> dict[str, Estimate]:
+            found = self.of_cells.estimates(needing(metrics, "predictions"))
+            # A copy of the rows takes their losses with it when it goes, before the ranking needs the memory.
+            return found | Evaluation(replace(rows), design, inference).estimates(needing(metrics, "probabilities"))
+
+        def of_ranks() -> dict[str, Estimate]:
+            areas = [metric for metric in metrics if isinstance(metric, RankMetric)]
+            by_row = inference.confidence or not all(area.against_the_rest for area in areas)
+            if areas and by_row and (rows.classes > 2 or not design.plain):
+                places(rows)  # Each row's rank will be needed, and then serves the areas too.
+            return self.of_rows.estimates(needing(metrics, "scores"))
+
+        threads_itself = design.plain or rows.classes > 2 or inference.rounds
+        losses, ranks = side_by_side(call, [of_losses, of_ranks], 0 if threads_itself else len(rows))
+        found = losses | ranks
+        return {metric.name: found[metric.name] for metric in metrics}
+
+    @property
+    def class_weights(self) -> Floats:
+        return class_weights(self.of_cells.sample)
+
+    @property
+    def class_rows(self) -> Floats:
+        design, rows = self.of_cells.design, self.of_cells.sample.rows
+        return self.class_weights if design.frequency else bincount(rows.truth, None, rows.classes)
+
+    def notices(self, estimates: dict[str, Estimate], name: str = "") -> list[Notice]:
+        return list(about_model(self.model.rows, estimates, self.class_weights.max() / self.class_weights.sum(), name))
+
+
+def needing(metrics: Sequence[Metric], *needs: Needs) -> list[Metric]:
+    return [metric for metric in metrics if metric.needs in needs]
+
+
+@np.errstate(all="ignore")
+def score_classification(request: ClassificationRequest, table: Table | None, limits: Limits) -> ClassificationResult:
+    fields = Fields(table, limits, request)
+    data = _read_rows(request, fields) if request.confusion_matrix is None else _read_matrix(request, limits)
+    (model,) = data.models
+    metrics, inference = choose_metrics(request, data, data.models), request.inference([model.rows])
+    scores = ModelScores(model, data.kept.design, inference)
+    estimates = scores.estimates(metrics)
+    result = ClassificationResult(
+        n=data.kept.n,
+        dropped=fields.dropped,
+        labels=list(data.classes),
+        positive=None if data.positive is None else data.classes[data.positive],
+        threshold=model.threshold,
+        confusion_matrix=None,
+        metrics=estimates,
+        per_class=_per_class(data, scores, metrics),
+        baseline=_baseline(data, scores, estimates),
+        warnings=[*fields.warnings, *about_classes(data, scores.class_rows), *scores.notices(estimates)],
+    )
+    if "predictions" in model.offers:
+        result.confusion_matrix = _as_given(confusion_matrix(scores.of_cells.sample), data.kept)
+    if request.curves and "scores" in model.offers:
+        _add_curves(result, request, scores)
+    if request.thresholds:
+        _add_thresholds(result, request, scores)
+    return result
+
+
+def _read_rows(request: ClassificationRequest, fields: Fields) -> ClassInput:
+    y_pred = request.y_pred if request.threshold is not None else fields.default(request.y_pred, "y_pred")
+    return read_classes(request, fields, {"": (y_pred, fields.default(request.y_score, "y_score"))})
+
+
+def _read_matrix(request: ClassificationRequest, limits: Limits) -> ClassInput:
+    assert request.confusion_matrix is not None
+    for name in ("y_true", "y_pred", "y_score", "weights", "groups", "threshold"):
+        if getattr(request, name) is not None:
+            raise InputError(f"`confusion_matrix` stands in for the rows. Leave it out, or `{name}`.", f"/{name}")
+    classes = tuple(map(canonical, request.labels or ()))
+    if len(set(classes)) < max(2, len(classes)):
+        raise InputError("`confusion_matrix` needs `labels`: two or more classes, each named once.", "/labels")
+    limits.check("max_classes", len(classes), "classes", "/labels")
+    matrix = square(request.confusion_matrix, classes, "/confusion_matrix")
+    if (matrix % 1).any() or not 0 < matrix.sum() <= MOST_ROWS:
+        raise InputError(
+            "/confusion_matrix must hold whole counts of rows, not shares, with a sum from 1 to 1e15.",
+            "/confusion_matrix",
+        )
+    truth, predicted = map(np.ascontiguousarray, matrix.nonzero())
+    kept = Kept(None, SamplingDesign(len(truth), matrix[truth, predicted], frequency=True))
+    positive = Labels(classes, []).positive(request.positive)
+    rows = Rows(truth, predicted, None, len(classes), positive, request.options(classes, kept.n))
+    return ClassInput(classes, positive, [Classified(rows, frozenset({"predictions"}))], kept)
+
+
+def _as_given(weights: Floats, kept: Kept) -> Any:
+    """Sums of weights on the caller's scale: whole numbers where they count rows."""
+    if kept.design.frequency or (kept.design.weights is None and kept.scale == 1):
+        return weights.astype(np.int64).tolist()
+    return (weights * kept.scale).tolist()
+
+
+def _per_class(data: ClassInput, scores: ModelScores, metrics: Sequence[Metric]) -> list[ClassFigures]:
+    figures: list[dict[str, Estimate]] = [{} for _ in data.classes]
+    if "predictions" in scores.model.offers:
+        figures = scores.of_cells.by_class(_BY_CLASS + [metric for metric in metrics if metric.name == "f_beta"])
+    areas = [metric for metric in metrics if isinstance(metric, RankMetric) and metric.against_the_rest]
+    if len(data.classes) > 2 and areas:
+        figures = [own | more for own, more in zip(figures, scores.of_rows.by_class(areas), strict=True)]
+    supports = _as_given(scores.class_weights, data.kept)
+    return [
+        ClassFigures(label=label, support=support, metrics=own)
+        for label, support, own in zip(data.classes, supports, figures, strict=True)
+    ]
+
+
+def _baseline(data: ClassInput, scores: ModelScores, estimates: dict[str, Estimate]) -> MajorityBaseline:
+    sizes, rows = scores.class_weights, scores.model.rows
+    commonest, shares = int(sizes.argmax()), np.tile(sizes / sizes.sum(), (rows.classes, 1))
+    truth = np.arange(rows.classes)
+    sample = Sample(Rows(truth, truth * 0 + commonest, shares, rows.classes, rows.positive, rows.options), sizes)
+    values = {name: float(METRICS[name].value(sample)) for name in _OF_BASELINE if name in estimates}
+    return MajorityBaseline(label=data.classes[commonest], metrics=values)
+
+
+def _add_curves(result: ClassificationResult, request: ClassificationRequest, scores: ModelScores) -> None:
+    evaluation, rows = scores.of_rows, scores.model.rows
+    drawn = 1 if rows.classes == 2 else rows.classes
+    points = request.curve_points or min(_POINTS, max(_FEWEST_POINTS, _POINTS_IN_ALL // drawn))
+    if drawn * (len(rows) if points == "all" else min(points, len(rows))) > _MOST_POINTS:
+        raise InputError(
+            f"The curves would have too many points. Set `curve_points` to {_MOST_POINTS // drawn:,} or less.",
+            "/curve_points",
+        )
+    probabilities, intervals = "probabilities" in scores.model.offers, evaluation.ranks if request.intervals else None
+    curves = class_curves(evaluation.sample, None if points == "all" else points, probabilities, intervals)
+    if rows.classes == 2:
+        result.curves = curves[0] if rows.positive is not None else Curves(roc=curves[0].roc)
+        return
+    for figures, own in zip(result.per_class, curves, strict=True):
+        figures.curves = own
+    if probabilities:
+        z = critical(request.confidence) if request.intervals else 0.0
+        result.curves = Curves(calibration=top_class_calibration(evaluation.sample, evaluation.design.effective, z))
+
+
+def _add_thresholds(result: ClassificationResult, request: ClassificationRequest, scores: ModelScores) -> None:
+    rows = scores.model.rows
+    if rows.scores is None or rows.classes != 2 or rows.positive is None:
+        raise InputError("`thresholds` needs `y_score` and two classes, one of them `positive`.", "/thresholds")
+    result.thresholds = [best_threshold(rule, scores.of_rows) for rule in request.thresholds]
+    message = "Figures at a threshold chosen on the same rows are optimistic. Quote `corrected`, not `apparent`."
+    result.warnings.append(Notice(code="threshold_optimism", message=message))
+
+
+def _quick(request: ClassificationRequest) -> bool:
+    if request.bootstrap_rounds or request.thresholds or len(request.labels or ()) > _QUICK_CLASSES:
+        return False
+    if isinstance(request.y_score, dict) and len(request.y_score) > _QUICK_CLASSES:
+        return False
+    columns = [values for values in (request.y_true, request.y_pred) if values is not None]
+    try:
+        return all(len(values) <= QUICK_ROWS and len(set(values)) <= _QUICK_CLASSES for values in columns)
+    except TypeError:  # Nested arrays cannot be hashed.
+        return False
+
+
+ENDPOINT = Endpoint(
+    name="classification",
+    summary="Score predicted classes or probabilities",
+    request=ClassificationRequest,
+    result=ClassificationResult,
+    run=score_classification,
+    quick=_quick,
+    example={
+        "y_true": [1, 1, 0, 1, 1, 1, 0, 0, 1, 0, 1, 0, 1, 0, 0, 0, 1, 0, 1, 0],
+        "y_score": [n / 100 for n in (90, 80, 70, 60, 56, 55, 54, 53, 52, 51, 40, 39, 38, 37, 36, 35, 34, 33, 30, 10)],
+        "thresholds": [{"by": "youden"}],
+    },
+)

@@ -1,0 +1,134 @@
+"""`/v1/metrics/regression`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tenfold.arrays import Floats, generator
+from tenfold.evaluation.endpoint import Endpoint
+from tenfold.evaluation.rows import QUICK_ROWS, Kept, MetricsRequest, RowsResult, in_range, keep_rows
+from tenfold.inference.estimates import Evaluation
+from tenfold.inference.intervals.general import quantile_bounds
+from tenfold.inference.intervals.scales import NO_BOUNDS
+from tenfold.limits import Limits
+from tenfold.metrics.compiled import side_by_side
+from tenfold.metrics.error_metrics import residual_quantiles, residuals
+from tenfold.metrics.metric import METRICS, Metric
+from tenfold.metrics.registry import find_metrics, metrics_for
+from tenfold.metrics.sample import Rows, Sample
+from tenfold.schemas import Estimate, Notice, Result, omitted
+from tenfold.tables import Fields, Table, Values
+
+_SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
+_POINTS = 500
+
+
+class RegressionRequest(MetricsRequest):
+    y_pred: Values | None = None
+    """The predicted number of each row."""
+    curves: bool = True
+    """False leaves `scatter` out."""
+
+
+class Scatter(Result):
+    """The rows, or a random 500 of them, for a plot."""
+
+    y_true: list[float]
+    y_pred: list[float]
+
+
+class RegressionResult(RowsResult):
+    metrics: dict[str, Estimate]
+    residual_quantiles: dict[str, Estimate]
+    """Quantiles of truth − prediction, by the share of rows below them. A bound beyond the data is null."""
+    scatter: Scatter | None = omitted()
+    warnings: list[Notice]
+
+
+def read_numbers(request: MetricsRequest, fields: Fields, models: Mapping[str, Any]) -> tuple[list[Rows], Kept, float]:
+    """The rows of the `y_pred` under each pointer, and the unit that they were divided by."""
+    given = {"/y_true": fields.default(request.y_true, "y_true"), **models}
+    columns = [fields.numbers(value, pointer) for pointer, value in given.items()]
+    kept = keep_rows(request, fields)
+    (truth, *predictions), unit = in_range([kept.of(column) for column in columns])
+    return [Rows(truth, predicted) for predicted in predictions], kept, unit
+
+
+def regression_metrics(request: MetricsRequest) -> list[Metric]:
+    if request.metrics:
+        return find_metrics(request.metrics, None, None)
+    return [metric for metric in metrics_for("regression") if metric.default]
+
+
+def about_fit(estimates: Mapping[str, Estimate], name: str = "") -> Iterator[Notice]:
+    r2 = estimates.get("r2")
+    if r2 and r2.value is not None and (r2.value if r2.lower is None else r2.lower) <= 0:
+        message = f"R² is {r2.value:.3g}: the predictions are not clearly better than the mean of the truth."
+        yield Notice(code="no_better_than_baseline", message=f"{name[:60]}: {message}" if name else message)
+
+
+@np.errstate(all="ignore")
+def score_regression(request: RegressionRequest, table: Table | None, limits: Limits) -> RegressionResult:
+    metrics, fields = regression_metrics(request), Fields(table, limits, request)
+    (rows,), kept, unit = read_numbers(request, fields, {"/y_pred": fields.default(request.y_pred, "y_pred")})
+    evaluation = Evaluation(rows, kept.design, request.inference([rows], unit))
+    estimates = _estimates(evaluation, metrics)
+    return RegressionResult(
+        n=kept.n,
+        dropped=fields.dropped,
+        metrics=estimates,
+        residual_quantiles=_quantile_estimates(evaluation),
+        scatter=_scatter(rows, unit, request.seed) if request.curves else None,
+        warnings=[*fields.warnings, *about_fit(estimates)],
+    )
+
+
+def _estimates(evaluation: Evaluation, metrics: Sequence[Metric]) -> dict[str, Estimate]:
+    """Kendall's tau takes as long as all the rest, so it runs beside them, once the ranks that it shares are made."""
+    kendall = METRICS["kendall"]
+    if kendall not in metrics or evaluation.inference.rounds:
+        return evaluation.estimates(metrics)
+    METRICS["spearman"].value(evaluation.sample)
+    parts = [[kendall], [metric for metric in metrics if metric is not kendall]]
+    own, rest = side_by_side(evaluation.estimates, parts, evaluation.design.rows)
+    return {metric.name: (own | rest)[metric.name] for metric in metrics}
+
+
+def _quantile(share: float, sample: Sample) -> Floats:
+    return residual_quantiles(sample).at(share)
+
+
+def _quantile_estimates(evaluation: Evaluation) -> dict[str, Estimate]:
+    sample, estimates = evaluation.sample, {}
+    for share, drawn in zip(_SHARES, evaluation.draws([partial(_quantile, share) for share in _SHARES]), strict=True):
+        value, bounds = float(_quantile(share, sample)), NO_BOUNDS
+        if evaluation.confidence:
+            bounds = evaluation.resampled(value, drawn) or quantile_bounds(
+                share, residuals(sample.rows), residual_quantiles(sample), evaluation.design, evaluation.confidence
+            )
+        estimates[str(share)] = evaluation.inference.estimate(value, bounds, METRICS["mae"].undefined, power=1)
+    return estimates
+
+
+def _scatter(rows: Rows, unit: float, seed: int) -> Scatter:
+    if len(rows) > _POINTS:
+        rows = rows.take(generator(seed, "scatter").choice(len(rows), _POINTS, replace=False))
+    return Scatter(y_true=(rows.truth * unit).tolist(), y_pred=(rows.predicted * unit).tolist())
+
+
+ENDPOINT = Endpoint(
+    name="regression",
+    summary="Score predicted numbers",
+    request=RegressionRequest,
+    result=RegressionResult,
+    run=score_regression,
+    quick=lambda request: (
+        not request.bootstrap_rounds and request.y_true is not None and len(request.y_true) <= QUICK_ROWS
+    ),
+    example={
+        "y_true": [59.4, 33.2, 11.8, 77.1, 40.6, 81.3, 83.0, 5.5, 76.7, 29.2, 20.4, 95.1],
+        "y_pred": [63.1, 30.7, 13.3, 78.4, 32.9, 85.0, 76.4, 1.7, 80.9, 33.3, 22.4, 88.9],
+    },
+)

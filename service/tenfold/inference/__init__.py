@@ -1,0 +1,1 @@
+"""Confidence intervals, paired tests and multiplicity adjustments. Nothing else makes them."""

@@ -1,0 +1,53 @@
+"""Intervals from a value and its spread, made on a scale where the value's limits are out of reach."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from tenfold.inference.distributions import critical
+from tenfold.inference.sampling import Spread
+
+
+class Bounds(NamedTuple):
+    lower: Any
+    upper: Any
+    method: str | None
+
+
+NO_BOUNDS = Bounds(math.nan, math.nan, None)
+
+
+def wilson(rate: Any, trials: Any, z: Any) -> tuple[Any, Any]:
+    shrink = z * z / trials
+    centre, reach = rate + shrink / 2, np.sqrt(shrink * (rate * (1 - rate) + shrink / 4))
+    return np.clip((centre - reach) / (1 + shrink), 0, rate), np.clip((centre + reach) / (1 + shrink), rate, 1)
+
+
+def moved(value: Any, distance: Any, low: float, high: float) -> Any:
+    """The value moved by about `distance`, along a logit scale between two limits or a log scale from one."""
+    if math.isfinite(low) and math.isfinite(high):
+        share = (value - low) / (high - low)
+        return low + (high - low) * special.expit(special.logit(share) + distance / (high - low) / share / (1 - share))
+    limit = low if math.isfinite(low) else high
+    return value + distance if math.isinf(limit) else limit + (value - limit) * np.exp(distance / (value - limit))
+
+
+def skewed_t(
+    value: float, spread: Spread, confidence: float, limits: tuple[float, float], stretch: float = 0.0
+) -> tuple[float, float]:
+    """Student's interval on that scale, and further towards a long tail if its skew asks so (Cornish and Fisher).
+
+    `stretch` lengthens the upper side by that share, or the lower side if it is negative.
+    """
+    reach, z = critical(confidence, spread.df) * math.sqrt(spread.variance), critical(confidence)
+    lower = moved(value, -reach * (1 - min(stretch, 0)), *limits)
+    upper = moved(value, reach * (1 + max(stretch, 0)), *limits)
+    skewed = value + math.copysign(reach, spread.skew) * (1 + abs(spread.skew) * (2 * z * z + 1) / (6 * z))
+    return max(limits[0], min(lower, skewed)), min(limits[1], max(upper, skewed))
+
+
+def unseen_share(units: float, confidence: float) -> float:
+    """How common a kind of unit can be, and yet be missing from the sample."""
+    return float(-np.expm1(math.log((1 - confidence) / 2) / units))

@@ -1,6 +1,0 @@
-"""Synthetic problems with a known Bayes model."""
-
-from tenfold.problems.problem import Problem, ProblemFamily, draw_classes
-from tenfold.problems.registry import PROBLEMS, ProblemEntry, ProblemSpec, catalog
-
-__all__ = ["PROBLEMS", "Problem", "ProblemEntry", "ProblemFamily", "ProblemSpec", "catalog", "draw_classes"]

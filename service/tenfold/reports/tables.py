@@ -1,0 +1,75 @@
+"""Tables of figures with their intervals."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+
+from tenfold.metrics import METRICS
+from tenfold.reports.report import Cell, ReportTable
+from tenfold.reports.wording import MISSING, figure, heading, number, probability, short
+from tenfold.schemas import Difference, Estimate
+
+MOST_ROWS = 100
+_LONGEST_TEXT = 400
+
+Entry = Estimate | Cell | str | float | None
+
+
+def grid(title: str, header: Sequence[str], rows: Iterable[Sequence[Entry]], note: str = "") -> ReportTable:
+    """Keeps the first rows, and the columns that any of them fills."""
+    kept = list(islice(rows, MOST_ROWS + 1))
+    if len(kept) > MOST_ROWS:
+        note += f" Only the first {MOST_ROWS} rows are here; the JSON result has them all."
+    kept = kept[:MOST_ROWS]
+    columns = [column for column in range(len(header)) if any(row[column] is not None for row in kept)]
+    numeric = [not any(isinstance(row[column], str) for row in kept) for column in columns]
+    cells = [[_cell(row[column]) for column in columns] for row in kept]
+    bounded = any(isinstance(entry, Estimate) and figure(entry)[1] for row in kept for entry in row)
+    return ReportTable(title, [header[column] for column in columns], cells, note, numeric, bounded)
+
+
+def _cell(entry: Entry) -> Cell:
+    if isinstance(entry, Estimate):
+        return Cell(*figure(entry), entry.reason)
+    if isinstance(entry, str):
+        return Cell(short(entry, _LONGEST_TEXT))
+    return entry if isinstance(entry, Cell) else Cell(MISSING if entry is None else number(entry))
+
+
+def figures_table(
+    title: str, corner: str, rows: Sequence[tuple[str, Mapping[str, Entry]]], note: str = ""
+) -> ReportTable:
+    """A row for each name, and a column for each figure that any of them has."""
+    keys = list(dict.fromkeys(key for _, figures in rows for key in figures))
+    entries = ([name, *(figures.get(key) for key in keys)] for name, figures in rows)
+    return grid(title, [corner, *map(heading, keys)], entries, note)
+
+
+def metrics_grid(metrics: Mapping[str, Estimate], beside: Mapping[str, Mapping[str, float | None]]) -> ReportTable:
+    """One model's metrics, with other values of them to compare with."""
+    rows = (
+        [
+            heading(name),
+            estimate,
+            *(values.get(name) for values in beside.values()),
+            None if estimate.p_value is None else Cell(probability(estimate.p_value)),
+            METRICS[name].description,
+        ]
+        for name, estimate in metrics.items()
+    )
+    return grid("Metrics", ["Metric", "Estimate", *beside, "p", "Meaning"], rows)
+
+
+def differences_grid(differences: Sequence[Difference], metric: str) -> ReportTable:
+    """Those of `metric` come first."""
+    rows: Iterable[list[Entry]] = (
+        [
+            f"{short(each.a)} − {short(each.b)}",
+            heading(each.metric),
+            each,
+            Cell(probability(each.p_value)),
+            Cell(probability(each.p_adjusted)),
+        ]
+        for each in sorted(differences, key=lambda each: each.metric != metric)
+    )
+    note = "Paired on the same rows. The adjusted p-value allows for the number of pairs; the interval does not."
+    return grid("Differences", ["Pair", "Metric", "Difference", "p", "Adjusted p"], rows, note)

@@ -1,0 +1,141 @@
+"""Take a body in as it arrives: counted, unpacked and cut into a form's parts, with one copy and no file on disk."""
+
+import asyncio
+import gzip
+import zlib
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from io import BytesIO
+from typing import Any
+
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
+from starlette.requests import Request
+
+from tenfold.server.api.failures import MalformedError, StalledError, UnsupportedError
+from tenfold.server.settings import Settings
+
+_MOST_PARTS = 1_000
+
+Keep = Callable[[bytes], object]
+Weigh = Callable[[int], None]
+
+
+@dataclass
+class FormPart:
+    name: str = ""
+    filename: str | None = None
+    content: BytesIO = field(default_factory=BytesIO)
+
+
+@dataclass(frozen=True)
+class Body:
+    media_type: str
+    content: bytes = b""
+    parts: list[FormPart] | None = None
+    """Those of a multipart form, which has no `content`."""
+
+
+async def read_body(request: Request, settings: Settings, weigh: Weigh) -> Body:
+    """`weigh` is told the body's size whenever more of it is known, and raises to refuse it."""
+    weigh(int(request.headers.get("content-length", 0)))
+    encoding = request.headers.get("content-encoding", "identity").lower()
+    if encoding not in ("identity", "gzip", "x-gzip"):
+        raise UnsupportedError(f"The Content-Encoding {encoding[:60]!r} is not read. Send gzip, or the plain bytes.")
+    media_type, options = parse_options_header(request.headers.get("content-type"))
+    if media_type.lower() != b"multipart/form-data":
+        content = BytesIO()
+        await _pour(request, content.write, encoding != "identity", settings, weigh)
+        return Body(media_type.decode("latin-1").lower(), content.getvalue())
+    form = _Form()
+    with suppress(FormParserError):
+        parser = MultipartParser(options.get(b"boundary", b""), form.callbacks())
+        await _pour(request, parser.write, encoding != "identity", settings, weigh)
+    if not form.ended:
+        raise MalformedError(
+            "The multipart form is cut short or does not match its boundary. "
+            "Let the HTTP client set Content-Type, as `curl -F file=@table.csv` does."
+        )
+    return Body("multipart/form-data", parts=form.parts)
+
+
+async def _pour(request: Request, keep: Keep, gzipped: bool, settings: Settings, weigh: Weigh) -> None:
+    packed, size = BytesIO(), 0
+    async for chunk in _chunks(request, settings.max_stall_seconds):
+        weigh(size := size + len(chunk))
+        (packed.write if gzipped else keep)(chunk)
+    if gzipped:
+        await asyncio.to_thread(_unpack, packed, keep, weigh)
+
+
+async def _chunks(request: Request, patience: float) -> AsyncIterator[bytes]:
+    more = True
+    while more:
+        try:
+            async with asyncio.timeout(patience):
+                message = await request.receive()
+        except TimeoutError:
+            raise StalledError(
+                f"No part of the body came for {patience:g} seconds (TENFOLD_MAX_STALL_SECONDS). Send it again."
+            ) from None
+        if message["type"] != "http.request":
+            raise MalformedError("The connection closed before the body ended.")
+        more = message.get("more_body", False)
+        yield message["body"]
+
+
+def _unpack(packed: BytesIO, keep: Keep, weigh: Weigh) -> None:
+    """Count first and keep afterwards, so that a small body that swells past the limit costs no memory."""
+    packed.seek(0)
+    try:
+        with gzip.open(packed) as stream:
+            while stream.read(1 << 20):
+                weigh(stream.tell())
+            stream.rewind()
+            while chunk := stream.read(1 << 20):
+                keep(chunk)
+    except (OSError, EOFError, zlib.error):
+        raise MalformedError(
+            "The body is not whole gzip. Compress it with gzip, or leave out Content-Encoding."
+        ) from None
+
+
+class _Form:
+    """Collects what a parser finds. Holding the parser would make a cycle, and keep uploads until a collection."""
+
+    def __init__(self) -> None:
+        self.parts: list[FormPart] = []
+        self.header = [b"", b""]
+        self.ended = False
+
+    def callbacks(self) -> Any:
+        return {
+            "on_part_begin": self._begin_part,
+            "on_header_field": lambda data, start, end: self._extend_header(0, data[start:end]),
+            "on_header_value": lambda data, start, end: self._extend_header(1, data[start:end]),
+            "on_header_end": self._end_header,
+            "on_part_data": self._extend_part,
+            "on_end": self._end,
+        }
+
+    def _begin_part(self) -> None:
+        if len(self.parts) == _MOST_PARTS:
+            raise MalformedError(f"The form has over {_MOST_PARTS:,} parts. Send `file`, and the rest in `spec`.")
+        self.parts.append(FormPart())
+
+    def _extend_header(self, side: int, piece: bytes) -> None:
+        self.header[side] += piece
+
+    def _end_header(self) -> None:
+        (name, value), self.header = self.header, [b"", b""]
+        if name.lower() == b"content-disposition":
+            options = {key: text.decode(errors="replace") for key, text in parse_options_header(value)[1].items()}
+            self.parts[-1].name = options.get(b"name", "")
+            self.parts[-1].filename = options.get(b"filename")
+
+    def _extend_part(self, data: bytes, start: int, end: int) -> None:
+        self.parts[-1].content.write(memoryview(data)[start:end])
+
+    def _end(self) -> None:
+        self.ended = True

@@ -1,0 +1,107 @@
+"""Stored tables."""
+
+from datetime import datetime
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Request, Response
+from pydantic import Field
+
+from tenfold.errors import InputError
+from tenfold.schemas import Result
+from tenfold.server.api.intake import Intake, receive
+from tenfold.server.api.routing import BINARY, FORM, JSON, Cursor, Owner, PageSize, Shared, only_parameters
+from tenfold.server.store import StoredDataset
+from tenfold.tables import SAMPLES, TableDescription, TableSpec
+from tenfold.tables.samples import sample_table
+
+_EXAMPLE = "rooms,district,price\n2,north,180\n3,south,240\n4,north,310\n3,north,255\n5,south,390\n"
+_UPLOAD = {
+    "description": "The table, as the raw body, the form part `file`, or `dataset` in a JSON body. Reading options "
+    "and `expires_in` go beside `dataset`, in the form part `spec`, in form fields or in the query.",
+    "required": True,
+    "content": {
+        "text/csv": {"schema": {"type": "string"}, "example": _EXAMPLE},
+        "multipart/form-data": {"schema": FORM},
+        "application/octet-stream": {"schema": BINARY},
+    },
+}
+_EXPIRES_IN = {
+    "name": "expires_in",
+    "in": "query",
+    "description": "Seconds until the dataset is deleted. Without it, it stays.",
+    "schema": {"type": "number", "exclusiveMinimum": 0, "maximum": 1e10},
+}
+
+router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
+
+
+class DatasetUpload(TableSpec):
+    name: str | None = Field(default=None, max_length=200)
+    expires_in: float | None = Field(default=None, gt=0, le=1e10)
+
+
+class DatasetEntry(TableDescription):
+    id: str
+    """Send it as `dataset`."""
+    name: str | None = None
+    """The name given with the upload, or else the file's."""
+    created_at: datetime | None = None
+    expires_at: datetime | None = None
+
+
+class DatasetPage(Result):
+    items: list[DatasetEntry]
+    """Newest first."""
+    next_cursor: str | None
+    """Send it as `cursor` for the next page; null on the last."""
+
+
+@router.post(
+    "",
+    status_code=201,
+    response_model=DatasetEntry,
+    openapi_extra={"requestBody": _UPLOAD, "parameters": [_EXPIRES_IN]},
+)
+async def upload_dataset(request: Request) -> Response:
+    """Store a table, and see how each column was understood."""
+    async with receive(request, raw_is_file=True) as intake:
+        return await intake.in_thread(partial(_store, intake))
+
+
+def _store(intake: Intake) -> Response:
+    upload = intake.parse(DatasetUpload)
+    if (table := intake.table(upload)) is None:
+        raise InputError("The form has no part named 'file'. Send the table as in `-F file=@table.csv`.", "/file")
+    description = table.describe().model_dump(mode="json") | {"name": upload.name or intake.filename}
+    stored = intake.services.store.datasets.add(intake.owner, table.to_bytes(), description, upload.expires_in)
+    return Response(_entry(stored).model_dump_json(), 201, {"Location": f"/v1/datasets/{stored.id}"}, JSON)
+
+
+@router.get("", dependencies=[only_parameters("limit", "cursor")])
+def list_datasets(owner: Owner, services: Shared, limit: PageSize = 50, cursor: Cursor = None) -> DatasetPage:
+    """Your stored tables, newest first."""
+    page = services.store.datasets.page(owner, limit, cursor)
+    return DatasetPage(items=[_entry(stored) for stored in page.items], next_cursor=page.next)
+
+
+@router.get("/{id}")
+def get_dataset(
+    id: Annotated[str, Path(openapi_examples={"sample": {"value": "iris"}})], owner: Owner, services: Shared
+) -> DatasetEntry:
+    """The columns of a stored table or a built-in sample."""
+    if id in SAMPLES:
+        return DatasetEntry(id=id, name=id, **dict(sample_table(id).describe()))
+    return _entry(services.store.datasets.get(owner, id))
+
+
+@router.delete("/{id}", status_code=204)
+def delete_dataset(id: str, owner: Owner, services: Shared) -> None:
+    """Delete a stored table. Jobs that have started with it still finish."""
+    if id in SAMPLES:
+        raise InputError(f"{id!r} is a built-in sample. Only uploaded tables can be deleted.", "/id")
+    services.store.datasets.delete(owner, id)
+
+
+def _entry(stored: StoredDataset) -> DatasetEntry:
+    return DatasetEntry(id=stored.id, created_at=stored.created_at, expires_at=stored.expires_at, **stored.description)

@@ -1,0 +1,118 @@
+"""Follow, fetch, cancel and delete jobs."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from io import BytesIO
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+
+from tenfold.errors import ConflictError, InputError, NotFoundError, TenfoldError, suggest
+from tenfold.server.api.job_schemas import AnyJob, JobPage, job_json, summarise
+from tenfold.server.api.routing import BINARY, Cursor, Owner, PageSize, Shared, only_parameters, prefers
+from tenfold.server.api.waiting import Prefer, job_response, seconds_to_wait
+from tenfold.server.store import Job, Status
+from tenfold.studies import STUDIES
+from tenfold.tables import safe_csv
+
+CSV = "text/csv"
+PARQUET = "application/vnd.apache.parquet"
+_LATEST = {"latest": None, **{f"latest-{kind}": kind for kind in STUDIES}}
+_JobName = Annotated[
+    str,
+    Path(
+        description="An id, `latest` for your newest job, or `latest-` and a study's name for the newest of those.",
+        openapi_examples={"Your newest error study": {"value": "latest-error"}},
+    ),
+]
+
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+
+
+async def _find(id: _JobName, owner: Owner, services: Shared) -> Job:
+    jobs = services.store.jobs
+    if id in _LATEST:
+        newest = await asyncio.to_thread(jobs.page, owner, 1, kind=_LATEST[id])
+        if not newest.items:
+            raise NotFoundError(f"You have no such job yet. Start one with POST /v1/studies/{_LATEST[id] or 'error'}.")
+        id = newest.items[0].id
+    return await asyncio.to_thread(jobs.get, owner, id)
+
+
+OwnJob = Annotated[Job, Depends(_find)]
+
+
+def require_result(job: Job) -> bytes:
+    if job.result is None:
+        remedy = "Run the study again." if job.ended else "Wait until it has succeeded."
+        raise ConflictError(f"The job has no result: its status is {job.status!r}. {remedy}")
+    return job.result
+
+
+@router.get("", dependencies=[only_parameters("limit", "cursor", "status", "kind")])
+def list_jobs(
+    owner: Owner,
+    services: Shared,
+    limit: PageSize = 50,
+    cursor: Cursor = None,
+    status: Status | None = None,
+    kind: Annotated[str | None, Query(description="A study's name, such as `error`.")] = None,
+) -> JobPage:
+    """Your jobs, newest first and without their results."""
+    if kind is not None and kind not in STUDIES:
+        raise InputError(f"There is no study {kind[:60]!r}. {suggest(kind, STUDIES)}", "/kind")
+    page = services.store.jobs.page(owner, limit, cursor, status, kind)
+    return JobPage(items=[summarise(job) for job in page.items], next_cursor=page.next)
+
+
+@router.get("/{id}", response_model=AnyJob)
+async def get_job(job: OwnJob, services: Shared, prefer: Prefer = None) -> Response:
+    """A job with its progress or result. Waits only when asked to."""
+    return job_response(await services.queue.wait(job, seconds_to_wait(prefer, 0)))
+
+
+@router.delete("/{id}", status_code=204)
+def delete_job(id: str, owner: Owner, services: Shared) -> None:
+    """Delete a job and its result, stopping it if it runs."""
+    services.queue.delete(owner, id)
+
+
+@router.post("/{id}/cancel", response_model=AnyJob)
+def cancel_job(id: str, owner: Owner, services: Shared) -> Response:
+    """Stop a job. One that has ended stays as it is."""
+    return job_response(services.queue.cancel(owner, id))
+
+
+@router.get("/{id}/events", response_class=EventSourceResponse)
+async def follow_job(job: OwnJob, services: Shared) -> AsyncIterator[ServerSentEvent]:
+    """Server-sent events: the job now and at each change, until it has ended."""
+    # A stream that has begun can only end. The client's next request gets the problem.
+    with suppress(TenfoldError):
+        async for state in services.queue.watch(job):
+            yield ServerSentEvent(raw_data=job_json(state).decode())
+
+
+@router.get(
+    "/{id}/predictions",
+    response_class=Response,
+    responses={200: {"content": {CSV: {"schema": {"type": "string"}}, PARQUET: {"schema": BINARY}}}},
+)
+def get_predictions(
+    request: Request,
+    job: OwnJob,
+    services: Shared,
+    format: Annotated[Literal["csv", "parquet"] | None, Query(description="CSV unless Accept says Parquet.")] = None,
+) -> Response:
+    """The study's out-of-sample predictions."""
+    require_result(job)
+    predictions = services.store.jobs.predictions(job.owner, job.id)
+    if predictions is None:
+        raise NotFoundError(f"This {job.kind} study kept no predictions. Run an error study to get them.")
+    format = format or ("parquet" if prefers(request, PARQUET) else "csv")
+    headers = {"Content-Disposition": f'attachment; filename="predictions-{job.id}.{format}"'}
+    if format == "csv":
+        return Response(safe_csv(predictions), headers=headers, media_type=CSV)
+    predictions.write_parquet(file := BytesIO())
+    return Response(file.getvalue(), headers=headers, media_type=PARQUET)

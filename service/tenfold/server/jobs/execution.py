@@ -1,0 +1,239 @@
+"""Takes one claimed job from its plan to its result, in a thread that only waits and stores."""
+
+import pickle
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import structlog
+
+from tenfold.errors import ConflictError, TenfoldError, UnavailableError
+from tenfold.limits import Limits
+from tenfold.server.jobs import tasks
+from tenfold.server.jobs.checkpoints import Checkpoints, signature
+from tenfold.server.jobs.failures import CrashError, Failure, TimeLimitError
+from tenfold.server.jobs.pool import Pool
+from tenfold.server.jobs.scheduler import Share
+from tenfold.server.jobs.telemetry import Telemetry
+from tenfold.server.settings import Settings
+from tenfold.server.store import Claim, Job, Store
+from tenfold.studies.study import Plan, versions
+
+if TYPE_CHECKING:
+    from tenfold.server.jobs.cluster import Cluster
+
+T = TypeVar("T")
+Planner = Callable[[str, bytes, bytes | None, bytes | None, Limits], Plan]
+TAKEOVERS = 10
+"""More than a worker's retries: a runner fits nothing, so its death is seldom the job's fault."""
+LONG_SECONDS = 10
+WAKE_SECONDS = 0.1
+RETRY_SECONDS = 0.5
+BATCH_PARTS = 2_000
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Means:
+    """What all of a runner's jobs share."""
+
+    store: Store
+    settings: Settings
+    pool: Pool
+    cluster: "Cluster | None"
+    planner: Planner
+    telemetry: Telemetry
+
+
+class _Stopped(Exception):
+    """The job is no longer this runner's."""
+
+
+class _Failed(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class Execution:
+    def __init__(self, means: Means, claim: Claim, plan: Plan | None) -> None:
+        self.claim, self.owner, self.was_queued = claim, claim.owner, plan is None
+        self.ended: Future[Job | None] = Future()
+        """Gives the job if it ended here, and None if it was let go."""
+        self.ended.set_running_or_notify_cancel()
+        self._means, self._leases, self._plan = means, means.store.leases, plan
+        self._share = Share(b"", claim.seconds, means.settings.max_job_memory_bytes, self._fetch, claim.owner)
+        self._checkpoints, self._signature = Checkpoints([], set()), ""
+        self._flying: dict[Future[Any], list[int]] = {}
+        self._landed: SimpleQueue[Future[Any] | None] = SimpleQueue()
+        self._stopping = threading.Event()
+        self._started = time.monotonic()
+        self._starts_here = means.cluster is None or means.cluster.is_full
+
+    @property
+    def is_long(self) -> bool:
+        worked = self._share.seconds if self._means.cluster is None else self.seconds
+        return worked > LONG_SECONDS or self._share.was_evicted
+
+    @property
+    def size(self) -> int:
+        """The bytes of the plan, or until that is made, of what it is made from."""
+        return len(self._share.plan) or self.claim.input_bytes
+
+    @property
+    def seconds(self) -> float:
+        return self.claim.seconds + time.monotonic() - self._started
+
+    def start(self) -> None:
+        threading.Thread(target=self._main, name="tenfold-job", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._landed.put(None)
+
+    def _main(self) -> None:
+        job = None
+        try:
+            with suppress(_Stopped):
+                job = self._conclude()
+        finally:
+            self.ended.set_result(job)
+
+    def _conclude(self) -> Job | None:
+        try:
+            return self._compute()
+        except _Stopped:
+            raise
+        except _Failed as error:
+            failure = error.failure
+        except TenfoldError as error:
+            failure = Failure(error.problem())
+        except Exception as error:
+            failure = Failure.of_fault(error)
+        finally:
+            self._let_go()
+        log.warning("job_failed", job=self.claim.id, problem=failure.problem["type"], trace=failure.trace)
+        return self._persist(self._leases.fail, failure.problem)
+
+    def _compute(self) -> Job | None:
+        if self.claim.takeovers > TAKEOVERS:
+            raise CrashError("runner", self.claim.takeovers)
+        fits, checkpoints = self._prepare()
+        for count in [*(count for count in checkpoints if count < len(fits)), len(fits)]:
+            self._run_parts(count)
+            if count == len(fits) or self._ask(tasks.enough, count):
+                break
+        result, predictions = self._ask(tasks.summarise, count)
+        return self._persist(self._leases.succeed, result, predictions, sum(fits[:count]))
+
+    def _prepare(self) -> tuple[list[int], list[int]]:
+        plan, fits, checkpoints = self._plan_again() if self._plan is None else tasks.pack(self._plan)
+        self._share = Share(plan, self._share.seconds, self._share.memory_limit, self._fetch, self.owner)
+        self._plan, self._signature = None, signature(fits)
+        is_resumed = self.claim.attempt > 1
+        self._checkpoints = Checkpoints(
+            fits, self._persist(self._leases.saved, self._signature) if is_resumed else set()
+        )
+        if is_resumed:
+            self._save()
+        return fits, checkpoints
+
+    def _plan_again(self) -> tasks.Packed:
+        if (inputs := self._persist(self._leases.inputs)) is None:
+            raise _Stopped
+        limits = Limits(**self._means.settings.model_dump(include=set(Limits.model_fields)))
+        planner = partial(self._means.planner, inputs.kind, inputs.request, inputs.file, inputs.dataset, limits)
+        self._submit(self._means.pool, [], tasks.make_plan, planner)
+        packed: tasks.Packed = self._next_answer()[1]
+        return packed
+
+    def _run_parts(self, count: int) -> None:
+        """Two tasks a core are out at a time, so that no worker waits for this thread. Batches shrink near the end."""
+        todo = deque(number for number in range(count) if number not in self._checkpoints.finished)
+        while todo or self._flying:
+            place = self._place()
+            window = 1 if self._means.cluster and place is self._means.pool else 2 * max(place.cores, 1)
+            while todo and len(self._flying) < window:
+                size = min(max(len(todo) // (4 * max(place.cores, 1)), 1), BATCH_PARTS)
+                numbers = [todo.popleft() for _ in range(size)]
+                self._submit(place, numbers, tasks.run, numbers, versions())
+            if landed := self._poll():
+                numbers, (parts, seconds) = landed
+                todo.extendleft(number for number in reversed(numbers) if number not in parts)
+                self._means.telemetry.count_fits(self._checkpoints.add(parts), seconds)
+
+    def _place(self) -> "Pool | Cluster":
+        """A job that finds the cluster full starts here, since it may be a short study."""
+        cluster = self._means.cluster
+        return self._means.pool if cluster is None or (self._starts_here and self._share.is_brief) else cluster
+
+    def _ask(self, task: Callable[..., Any], count: int) -> Any:
+        if not self._checkpoints.is_readable:
+            self._save()
+        self._submit(self._means.pool, [], task, count, self._checkpoints.at_hand)
+        return self._next_answer()[1]
+
+    def _submit(self, place: "Pool | Cluster", numbers: list[int], task: Callable[..., Any], *arguments: Any) -> None:
+        future = place.submit(self._share, pickle.dumps(partial(task, *arguments)))
+        self._flying[future] = numbers
+        future.add_done_callback(self._landed.put)
+
+    def _next_answer(self) -> tuple[list[int], Any]:
+        while not (landed := self._poll()):
+            pass
+        return landed
+
+    def _poll(self) -> tuple[list[int], Any] | None:
+        """A finished task's part numbers and answer, if one comes soon."""
+        if self.seconds > self._means.settings.max_job_seconds:
+            raise TimeLimitError(self._means.settings.max_job_seconds)
+        if self._checkpoints.is_due:
+            self._save()
+        future = None
+        with suppress(Empty):
+            future = self._landed.get(timeout=WAKE_SECONDS)
+        if self._stopping.is_set():
+            raise _Stopped
+        if future is None:
+            return None
+        if isinstance(answer := future.result(), Failure):
+            raise _Failed(answer)
+        return self._flying.pop(future), answer
+
+    def _save(self) -> None:
+        progress = self._checkpoints.progress(self.seconds)
+        if not self._persist(self._leases.save, self._signature, self._checkpoints.unsaved, progress):
+            raise _Stopped
+        self._checkpoints.mark_saved()
+
+    def _fetch(self, number: int) -> bytes:
+        """Called by the pool for a worker. A part is missing only once the job has ended."""
+        with suppress(_Stopped):
+            if part := self._persist(self._leases.part, self._signature, number):
+                return part
+        raise ConflictError("A saved part of the job is gone. Send the study again.")
+
+    def _persist(self, operation: Callable[..., T], *arguments: Any) -> T:
+        """Outlast a full disk or a lost database, neither of which counts as the job's time."""
+        while not self._stopping.is_set():
+            tried = time.monotonic()
+            with suppress(UnavailableError):
+                return operation(self.claim, *arguments)
+            self._stopping.wait(RETRY_SECONDS)
+            self._started += time.monotonic() - tried
+        raise _Stopped
+
+    def _let_go(self) -> None:
+        for future in self._flying:
+            future.cancel()
+        if self._means.cluster:
+            self._means.cluster.forget(self._share)
+        # The share refers back to this object, so the bytes would otherwise wait for the garbage collector.
+        self._share, self._checkpoints = Share(seconds=self._share.seconds), Checkpoints([], set())

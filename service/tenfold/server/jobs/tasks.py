@@ -1,0 +1,98 @@
+"""What a worker can be asked to do. Only bytes and plain values come back, so a runner never unpickles a plan."""
+
+import io
+import json
+import pickle
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tenfold.errors import UnavailableError
+from tenfold.server.jobs.worker_context import WorkerContext
+from tenfold.studies.study import Part, Plan, versions
+
+TURN_SECONDS = 0.25
+
+
+class Packed(NamedTuple):
+    """A pickled plan, with what a runner needs to know of it."""
+
+    plan: bytes
+    fits: list[int]
+    checkpoints: list[int]
+
+
+def pack(plan: Plan) -> Packed:
+    pickled = pickle.dumps(plan, pickle.HIGHEST_PROTOCOL)
+    return Packed(pickled, list(map(int, plan.fits)), list(map(int, plan.checkpoints)))
+
+
+def make_plan(planner: Callable[[], Plan], _context: WorkerContext) -> Packed:
+    return pack(planner())
+
+
+def run(
+    numbers: Sequence[int], runner_versions: dict[str, str], context: WorkerContext
+) -> tuple[dict[int, bytes], float]:
+    """As many of the parts as fit in one turn, at least one, and the seconds they took."""
+    if runner_versions != versions():
+        raise UnavailableError(f"A worker has {versions()}, but the runner has {runner_versions}. Install the same.")
+    started, parts = time.monotonic(), {}
+    for number in numbers:
+        parts[number] = encode(context.plan().run(number))
+        if time.monotonic() - started > TURN_SECONDS:
+            break
+    return parts, time.monotonic() - started
+
+
+def enough(count: int, at_hand: Mapping[int, bytes], context: WorkerContext) -> bool:
+    return bool(context.plan().enough(Parts(range(count), at_hand, context)))
+
+
+def summarise(count: int, at_hand: Mapping[int, bytes], context: WorkerContext) -> tuple[bytes, bytes | None]:
+    """The result as JSON and the predictions as Parquet."""
+    outcome = context.plan().summarise(Parts(range(count), at_hand, context))
+    result = outcome.result.model_dump_json(by_alias=True).encode()
+    if outcome.predictions is None:
+        return result, None
+    outcome.predictions.write_parquet(file := io.BytesIO(), compression="lz4", statistics=False)
+    return result, file.getvalue()
+
+
+class Parts(Sequence[Part]):
+    """Parts that are each decoded, and fetched if need be, only as it is read."""
+
+    def __init__(self, numbers: range, at_hand: Mapping[int, bytes], context: WorkerContext) -> None:
+        self._numbers, self._at_hand, self._context = numbers, at_hand, context
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return Parts(self._numbers[index], self._at_hand, self._context)
+        number = self._numbers[index]
+        return decode(self._at_hand.get(number) or self._context.fetch(number))
+
+
+def encode(part: Part) -> bytes:
+    """A line of JSON, then the bytes of each array that it describes."""
+    arrays = {name: value for name, value in part.items() if isinstance(value, np.ndarray)}
+    if any(array.dtype.hasobject for array in arrays.values()):
+        raise TypeError("A part cannot hold an array of objects.")
+    shapes = {name: (array.dtype.str, array.shape) for name, array in arrays.items()}
+    values = {name: None if name in arrays else value for name, value in part.items()}
+    header = json.dumps([values, shapes], default=lambda value: value.tolist())
+    return b"".join([header.encode(), b"\n", *(array.tobytes() for array in arrays.values())])
+
+
+def decode(encoded: bytes) -> Part:
+    offset = encoded.index(b"\n") + 1
+    values, shapes = json.loads(encoded[:offset])
+    part: Part = values
+    for name, (dtype, shape) in shapes.items():
+        part[name] = np.ndarray(shape, dtype, encoded, offset).copy()
+        offset += part[name].nbytes
+    return part
