@@ -55,6 +55,11 @@ class UnavailableError(TenfoldError):
     status, code, title = 503, "unavailable", "Service unavailable"
 
 
+def pointer_step(key: str) -> str:
+    """A key as one step of an RFC 6901 JSON pointer."""
+    return key.replace("~", "~0").replace("/", "~1")
+
+
 def listing(items: Iterable[object], most: int = 10) -> str:
     """The first few items, quoted and shortened, for use in a message."""
     shown = [repr(item[:60]) if isinstance(item, str) else str(item) for item in islice(items, most + 1)]

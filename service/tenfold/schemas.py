@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
-from tenfold.errors import InputError, suggest
+from tenfold.errors import InputError, pointer_step, suggest
 
 Task = Literal["classification", "regression"]
 Label = bool | int | str
@@ -145,7 +145,7 @@ def _fault(error: ErrorDetails, data: Any, pointer: str) -> dict[str, str]:
         message = f"Unknown name {context['tag'][:60]!r}. {suggest(context['tag'], tags)}".rstrip(".")
     elif error["type"] != "value_error" and isinstance(given, str | int | float | None):
         message += f", not {repr(given)[:60]}"
-    pointer += "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in steps)
+    pointer += "".join("/" + pointer_step(step) for step in steps)
     ending = "" if message.endswith("?") else "."
     return {"pointer": pointer, "detail": f"{pointer or 'Request'}: {message}{ending}"}
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from tenfold.errors import InputError
+from tenfold.errors import InputError, pointer_step
 from tenfold.evaluation.classes import Classified, ClassRequest, choose_metrics, read_classes
 from tenfold.evaluation.classification import ModelScores, needing
 from tenfold.evaluation.endpoint import Endpoint
@@ -58,7 +58,7 @@ class ComparisonResult(RowsResult):
 @np.errstate(all="ignore")
 def compare_models(request: ComparisonRequest, table: Table | None, limits: Limits) -> ComparisonResult:
     fields = Fields(table, limits, request)
-    models = {f"/models/{name.replace('~', '~0').replace('/', '~1')}": each for name, each in request.models.items()}
+    models = {f"/models/{pointer_step(name)}": each for name, each in request.models.items()}
     if request.task == "regression":
         return _compare_numbers(request, fields, models)
     if request.task is None and all(model.y_score is None for model in models.values()):

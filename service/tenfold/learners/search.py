@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from tenfold.errors import InputError, listing, suggest
+from tenfold.errors import InputError, listing, pointer_step, suggest
 from tenfold.learners.learner import Learner
 from tenfold.learners.parameters import Parameters
 from tenfold.learners.spec import LearnerSpec
@@ -35,7 +35,7 @@ def searched(spec: LearnerSpec, field: str, pointer: str) -> list[list[Setting]]
     steps = [step.type for step in spec.preprocess]
     axes = []
     for key, values in getattr(spec, field).items():
-        place = f"{pointer}/{field}/{key[:60].replace('~', '~0').replace('/', '~1')}"
+        place = f"{pointer}/{field}/{pointer_step(key[:60])}"
         if key not in owners and (step := key.partition(".")[0]) in STEPS and step not in steps:
             raise InputError(f"{place}: There is no {step} step. Add it to `preprocess`.", place)
         if key not in owners:

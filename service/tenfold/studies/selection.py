@@ -210,8 +210,8 @@ def _refuse_unscorable(setup: Setup) -> None:
     non_probabilistic = [candidate.name for candidate in setup.candidates if not candidate.probabilistic]
     if metric.needs == "probabilities" and non_probabilistic:
         raise InputError(
-            f"{listing(non_probabilistic)} gives no probabilities, so it cannot be compared by {metric.name!r}. Set `select_by` to "
-            "a metric of labels or scores, such as balanced_accuracy or roc_auc.",
+            f"{listing(non_probabilistic)} gives no probabilities, so it cannot be compared by {metric.name!r}. "
+            "Set `select_by` to a metric of labels or scores, such as balanced_accuracy or roc_auc.",
             "/select_by",
         )
     if not metric.pooled and isinstance(setup.tuning.inner, LeaveOneOut) and setup.data.groups is None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tenfold.arrays import Bools, Floats, Ints
-from tenfold.errors import InputError, listing
+from tenfold.errors import InputError, listing, pointer_step
 from tenfold.limits import Limits
 from tenfold.schemas import Label, Notice
 from tenfold.tables.column import Column, Source, name_rows
@@ -65,7 +65,7 @@ class Fields:
             if not value:
                 raise InputError(f"{pointer} is empty. Give at least one column.", pointer)
             check_cells(self.table.rows if self.table else 0, len(value), self.limits, pointer)
-            return [self.column(part, f"{pointer}/{_escaped(key)}") for key, part in value.items()]
+            return [self.column(part, f"{pointer}/{pointer_step(key[:60])}") for key, part in value.items()]
         if is_nested(value):
             parts = enumerate(split_rows(value, self.limits, pointer), 1)
             return [self._inline(cells, f"Column {place} of {pointer}", pointer) for place, cells in parts]
@@ -198,7 +198,3 @@ class Fields:
 def refuse_infinite(column: Column, numbers: Floats) -> None:
     if (endless := np.isinf(numbers)).any():
         raise column.error(f"is infinite in {name_rows(endless)}. Give a finite number, or leave the cell empty.")
-
-
-def _escaped(key: str) -> str:
-    return key[:60].replace("~", "~0").replace("/", "~1")
