@@ -5,8 +5,9 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, special, stats
 from sklearn import metrics as sk
+from sklearn.linear_model import LogisticRegression
 
 from tenfold.metrics import METRICS, compiled, ordering, ranking, sample
 from tenfold.metrics.sample import Rows, Sample
@@ -27,6 +28,7 @@ def peers(classes, y_true, y_pred, y_score=None, weights=None):
             "mae": of(sk.mean_absolute_error),
             "median_absolute_error": sk.median_absolute_error(*repeated),
             "mape": of(sk.mean_absolute_percentage_error),
+            "pinball": of(sk.mean_pinball_loss),
             "r2": of(sk.r2_score),
             "mean_error": np.average(y_true - y_pred, weights=weights),
             "pearson": stats.pearsonr(*repeated).statistic,
@@ -49,6 +51,7 @@ def peers(classes, y_true, y_pred, y_score=None, weights=None):
         "recall_macro": of(sk.recall_score, average="macro"),
         "mcc": of(sk.matthews_corrcoef),
         "kappa": of(sk.cohen_kappa_score),
+        "kappa_quadratic": of(sk.cohen_kappa_score, weights="quadratic"),
         "roc_auc": of(sk.roc_auc_score, scores, members),
         "roc_auc_ovo": sk.roc_auc_score(y_true[rows], scores[rows], multi_class="ovo"),
         "partial_auc": of(sk.roc_auc_score, scores, members, max_fpr=0.2),
@@ -63,7 +66,19 @@ def peers(classes, y_true, y_pred, y_score=None, weights=None):
         found["sensitivity"] = found["recall"] = of(sk.recall_score)
         found |= {"specificity": of(sk.recall_score, pos_label=0), "npv": of(sk.precision_score, pos_label=0)}
         found |= {"precision": of(sk.precision_score), "f1": of(sk.f1_score), "f_beta": of(sk.fbeta_score, beta=2)}
+        found["selection_rate"] = np.mean(y_pred[rows])
+        found |= calibration_peers(y_true[rows], scores[rows])
     return found
+
+
+def calibration_peers(truth, probabilities):
+    logits = special.logit(probabilities)
+    unpenalised = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-14).fit(logits[:, None], truth)
+    return {
+        "calibration_slope": unpenalised.coef_[0, 0],
+        "calibration_intercept": optimize.brentq(lambda shift: np.sum(truth - special.expit(logits + shift)), -9, 9),
+        "observed_expected": truth.sum() / probabilities.sum(),
+    }
 
 
 def everything(classes, columns, **settings):
@@ -124,7 +139,8 @@ def test_perfect_predictions_still_get_an_interval(classes):
     columns = {"y_true": truth, "y_pred": truth} | ({"y_score": np.eye(classes)[truth]} if classes else {})
     for settings in ({}, {"bootstrap_rounds": 20}, {"groups": np.arange(20) // 2}):
         for name, estimate in score(classes, columns, metrics=names(classes), **settings).metrics.items():
-            assert name == "positive_likelihood_ratio" or estimate.upper - estimate.lower > 0.02, name
+            infinite = name in ("positive_likelihood_ratio", "calibration_slope")
+            assert estimate.value is None if infinite else estimate.upper - estimate.lower > 0.02, name
 
 
 def test_the_bootstrap_agrees_with_the_default_intervals(classes):
@@ -168,6 +184,16 @@ def test_the_paths_for_many_rows_change_nothing(classes, design, most_kept, monk
     monkeypatch.setattr(ordering, "_PACKED_FROM", 0)
     monkeypatch.setattr(sample, "_COMPILED_FROM", 0)
     assert_same(everything(classes, columns), usual)
+
+
+@pytest.mark.parametrize("design", [{}, {"weights": counts() + 0.5}, {"groups": np.arange(90) % 30}])
+def test_kernels_give_the_same_answer_before_they_are_compiled(classes, design, monkeypatch):
+    answers = []
+    monkeypatch.setattr(ordering, "_PACKED_FROM", 0)
+    for interpreted in (np.inf, 0):
+        monkeypatch.setattr(compiled, "_interpreted_up_to", interpreted)
+        answers.append(score(classes, predictions(classes) | design, metrics=names(classes)))
+    assert answers[0] == answers[1]
 
 
 def test_groups_of_one_row_agree_with_no_groups(classes):

@@ -18,6 +18,7 @@ LARGE = 100_000
 _BLOCK = 1 << 16
 _HELPER = "metrics"
 _LOADERS: list[Callable[[], object]] = []
+_interpreted_up_to = 50_000
 
 
 def reads(dtype: type, dimensions: int = 1, layout: str = "C") -> tuple[Any, ...]:
@@ -28,10 +29,16 @@ def writes(dtype: type, dimensions: int = 1) -> tuple[Any, ...]:
     return dtype, dimensions, "C", False
 
 
-def kernel(*arguments: type | tuple[Any, ...]) -> Callable[[F], F]:
-    """Compile for these argument types. Kernels fill arrays that NumPy made, which compiles and pages in faster."""
+def kernel(*arguments: type | tuple[Any, ...], passes: int = 1) -> Callable[[F], F]:
+    """Compile for these argument types. Kernels fill arrays that NumPy made, which compiles and pages in faster.
+
+    Until a kernel has had more work than loading it would cost, Python runs it as it stands, so a script with a few
+    rows never imports Numba. `passes` is about how often it goes through its first array.
+    """
 
     def declare(function: F) -> F:
+        work = 0
+
         @cache
         def load() -> Any:
             import numba
@@ -45,7 +52,12 @@ def kernel(*arguments: type | tuple[Any, ...]) -> Callable[[F], F]:
 
         @wraps(function)
         def call(*values: Any) -> Any:
-            return load()(*values)
+            nonlocal work
+            work += passes * values[0].size + 1
+            if work > _interpreted_up_to:
+                return load()(*values)
+            with np.errstate(all="ignore"):
+                return function(*values)
 
         _LOADERS.append(load)
         return call  # type: ignore[return-value]
@@ -54,7 +66,9 @@ def kernel(*arguments: type | tuple[Any, ...]) -> Callable[[F], F]:
 
 
 def warm() -> None:
-    """Load every kernel, so that no request waits for the compiler."""
+    """Load every kernel, so that no request waits for the compiler or the interpreter."""
+    global _interpreted_up_to
+    _interpreted_up_to = 0
     for load in _LOADERS:
         load()
 

@@ -91,7 +91,14 @@ def _concordance(sample: Sample) -> Floats:
     return net - 2 * _ranks(sample).y
 
 
-@kernel(reads(np.int64, 2), reads(np.int64, 2), reads(np.float64, 2), writes(np.float64, 2), writes(np.float64, 2))
+@kernel(
+    reads(np.int64, 2),
+    reads(np.int64, 2),
+    reads(np.float64, 2),
+    writes(np.float64, 2),
+    writes(np.float64, 2),
+    passes=10,
+)
 def _sweep(x: Ints, y: Ints, weights: Floats, net: Floats, scratch: Floats) -> None:
     """Along rising x, with a Fenwick tree over y: the net weight below each row, before plus after its ties enter."""
     tree, level = scratch[0], scratch[1]

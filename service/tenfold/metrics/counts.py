@@ -50,7 +50,7 @@ class Counts:
         return np.stack((self.rejections, self.alarms, self.misses, self.hits), axis=-1).reshape(*self.hits.shape, 2, 2)
 
     def nudged(self) -> "Counts":
-        """An imaginary step on each count in turn, along a new last leading axis. It yields exact derivatives."""
+        """For the gradient by complex-step differentiation: a step on each count, along a new last leading axis."""
         size = self.table.shape[-1]
         return self.like(self.table[..., None, :, :] + (STEP * 1j) * np.eye(3 * size).reshape(-1, 3, size))
 
@@ -61,7 +61,7 @@ class Counts:
 
 
 def slopes(nudged_values: Any) -> Floats:
-    """The derivatives by each count, from a formula's values on `Counts.nudged()`."""
+    """Gradient by complex-step differentiation, from a formula's values on `Counts.nudged()`."""
     return np.reshape(nudged_values.imag / STEP, (*nudged_values.shape[:-1], 3, -1))
 
 

@@ -36,6 +36,11 @@ def _relative_errors(rows: Rows) -> Floats:
     return np.where(rows.truth == 0, np.nan, absolute_errors(rows) / np.abs(rows.truth))
 
 
+@once
+def _pinball(rows: Rows) -> Floats:
+    return absolute_errors(rows) / 2 + (rows.options.quantile - 0.5) * residuals(rows)
+
+
 def centred(sample: Sample, values: Floats) -> Floats:
     """Values less their mean; exactly 0 where they are all the same, which a computed mean does not ensure."""
     heaviest = np.zeros(1, np.int64) if sample.weights is None else wide(sample.weights.argmax(axis=-1))
@@ -164,6 +169,16 @@ register_mean(
 )
 register_mean(
     absolute_errors, _chance_absolute, name="mae", description="The mean absolute error.", power=1, tail=1.0, **_ERROR
+)
+register_mean(
+    _pinball,
+    lambda sample: _chance_absolute(sample) / 2 + (sample.rows.options.quantile - 0.5) * _mean_error(sample),
+    name="pinball",
+    description="The mean loss of a predicted `quantile` q: q times the error where it is too low, else 1 − q times.",
+    power=1,
+    tail=1.0,
+    default=False,
+    **_ERROR,
 )
 MEDIAN_ERROR = register(
     Metric(

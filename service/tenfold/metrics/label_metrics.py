@@ -1,4 +1,4 @@
-"""Metrics of predicted classes. Formulas are plain arithmetic on Counts, so that they also take complex numbers."""
+"""Metrics of predicted classes. Formulas are plain arithmetic on Counts, for complex-step differentiation."""
 
 import math
 from collections.abc import Callable
@@ -9,6 +9,7 @@ import numpy as np
 
 from tenfold.arrays import Floats
 from tenfold.metrics.counts import Counts, counts, nudged_counts, of_rows, slopes, wrong
+from tenfold.metrics.error_metrics import centred
 from tenfold.metrics.metric import Metric, register, register_mean
 from tenfold.metrics.sample import Rows, Sample, once, total, wide
 
@@ -125,6 +126,14 @@ _rate(
     needs_positive=True,
     undefined="No row was predicted negative.",
 )
+_rate(
+    "selection_rate",
+    "The share of rows predicted positive.",
+    lambda c: c.tp + c.fp,
+    lambda c: c.total,
+    direction="neither",
+    needs_positive=True,
+)
 _declare("f1", "The harmonic mean of precision and recall.", lambda c: _f_score(c, 1), **_NOTHING_POSITIVE)
 _declare(
     "f_beta",
@@ -181,6 +190,46 @@ _declare(
 )
 
 
+@once
+def _squared_distances(sample: Sample) -> tuple[Floats, Floats]:
+    """For each row, between the classes' positions: from its truth to its prediction, and if they were unrelated.
+
+    The second is the row's share of the mean over all pairs of rows, which is what its influence needs.
+    """
+    truth, predicted = sample.rows.truth.astype(np.float64), sample.rows.predicted.astype(np.float64)
+    gaps = truth - predicted
+    shift = wide(sample.mean(gaps))
+    return gaps**2, centred(sample, truth) ** 2 + centred(sample, predicted) ** 2 + shift * (2 * gaps - shift)
+
+
+def _quadratic_kappa(sample: Sample) -> Floats:
+    return np.subtract(1, np.divide(*map(sample.mean, _squared_distances(sample))))
+
+
+def _quadratic_kappa_influence(sample: Sample) -> Floats:
+    observed, by_chance = _squared_distances(sample)
+    return (wide(1 - _quadratic_kappa(sample)) * by_chance - observed) / wide(sample.mean(by_chance))
+
+
+register(
+    Metric(
+        name="kappa_quadratic",
+        task="classification",
+        description="Cohen's kappa for ordered classes, with each error weighted by the square of its distance.",
+        direction="higher",
+        low=-1.0,
+        high=1.0,
+        ordinal=True,
+        default=False,
+        tail=1.0,
+        undefined="The truth and the predictions hold only one class.",
+        value=_quadratic_kappa,
+        influence=_quadratic_kappa_influence,
+        chance=lambda sample: np.abs(0 * _quadratic_kappa(sample)),
+    )
+)
+
+
 def cost_matrix(rows: Rows) -> Floats:
     return 1 - np.eye(rows.classes) if rows.options.costs is None else rows.options.costs
 
@@ -195,7 +244,7 @@ register_mean(
     _chance_cost,
     name="expected_cost",
     task="classification",
-    surprise=lambda rows: float(cost_matrix(rows).max()),
+    surprise=lambda sample: float(cost_matrix(sample.rows).max()),
     description="The mean cost of a row under `costs`; without them each error costs 1.",
     default=False,
 )

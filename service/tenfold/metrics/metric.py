@@ -12,7 +12,7 @@ from tenfold.metrics.sample import Rows, Sample, once, wide
 from tenfold.schemas import Task
 
 Needs = Literal["predictions", "scores", "probabilities"]
-Direction = Literal["lower", "higher", "zero"]
+Direction = Literal["lower", "higher", "zero", "one", "neither"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -21,13 +21,17 @@ class Metric:
     task: Task
     description: str
     direction: Direction
-    """Which values are better; "zero" means nearer to zero."""
+    """Which values are better; "zero" and "one" mean nearer to that number."""
     low: float = 0.0
     high: float = math.inf
     two_class_high: float = math.inf
     """A tighter limit that holds with two classes."""
     needs: Needs = "predictions"
     needs_positive: bool = False
+    one_class: bool = False
+    """Whether a metric of scores is of the positive class alone. The others average over many classes."""
+    ordinal: bool = False
+    """Whether it depends on the order of the classes."""
     pooled: bool = True
     """Whether a study pools the rows of its folds. Otherwise it averages the folds' values."""
     default: bool = True
@@ -46,7 +50,9 @@ class Metric:
     loss: Callable[[Rows], Floats] | None = None
     """Each row's loss, where the value follows from their mean."""
     from_loss: Callable[[Floats, Sample], Floats] = lambda mean, sample: mean
-    surprise: Callable[[Rows], float] | None = None
+    condensed: Callable[[Sample], Sample | None] = lambda sample: None
+    """For one set of many rows: a few with frequency weights, whose influence values are distributed alike."""
+    surprise: Callable[[Sample], float] | None = None
     """What one confident mistake adds to the sum over rows. A small sample may hold none, so intervals allow for it."""
     tail: float = 0.0
     """How much it hangs on rare large errors. On n units its interval's worse side is stretched by 1 + tail/√n."""
@@ -60,12 +66,25 @@ class Metric:
     def higher_is_better(self) -> bool:
         return self.direction == "higher"
 
+    @property
+    def monotone(self) -> bool:
+        """Whether the sign of a difference says which of two values is the better."""
+        return self.direction in ("lower", "higher")
+
+    @property
+    def ideal(self) -> float:
+        """The best value there can be; NaN where none is better than another."""
+        return {"lower": self.low, "higher": self.high, "zero": 0.0, "one": 1.0, "neither": math.nan}[self.direction]
+
     def limits(self, classes: int) -> tuple[float, float]:
         return self.low, min(self.high, self.two_class_high) if classes == 2 else self.high
 
     def badness(self, values: Floats) -> Floats:
         """Values turned so that lower is better, with undefined ones last."""
-        turned = -values if self.direction == "higher" else np.abs(values) if self.direction == "zero" else values
+        if self.monotone:
+            turned = -values if self.higher_is_better else values
+        else:
+            turned = 0 * values if self.direction == "neither" else np.abs(values - self.ideal)
         return np.where(np.isnan(turned), np.inf, turned)
 
 

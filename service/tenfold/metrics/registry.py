@@ -2,10 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from typing import get_args
 
 from tenfold.errors import InputError, listing, suggest
-from tenfold.metrics import correlations, error_metrics, label_metrics, ranking_metrics, score_metrics  # noqa: F401
+from tenfold.metrics import (  # noqa: F401
+    calibration_metrics,
+    correlations,
+    error_metrics,
+    label_metrics,
+    ranking_metrics,
+    score_metrics,
+)
 from tenfold.metrics.metric import METRICS, Direction, Metric, Needs
 from tenfold.schemas import Label, Result, Task, finite
 
@@ -15,7 +23,7 @@ class MetricEntry(Result):
     task: Task
     description: str
     direction: Direction
-    """Which values are better; `zero` means nearer to zero."""
+    """Which values are better; `zero` and `one` mean nearer to that number."""
     minimum: float | None
     maximum: float | None
     needs: Needs
@@ -47,12 +55,18 @@ def catalog() -> list[MetricEntry]:
 
 
 def lacks_positive(metric: Metric, classes: int, positive: int | None) -> bool:
-    """With many classes, a metric of scores averages over them and so needs no positive class."""
-    return metric.needs_positive and positive is None and (classes <= 2 or metric.needs == "predictions")
+    """With many classes, most metrics of scores average over them and so need no positive class."""
+    averages = classes > 2 and metric.needs != "predictions" and not metric.one_class
+    return metric.needs_positive and positive is None and not averages
 
 
-def find_metric(name: str, classes: Sequence[Label] | None, positive: int | None, pointer: str) -> Metric:
-    """The metric of that name, or a refusal if it does not apply. `classes` is None for regression."""
+def find_metric(
+    name: str, classes: Sequence[Label] | None, positive: int | None, pointer: str, ordered: bool = False
+) -> Metric:
+    """The metric of that name, or a refusal if it does not apply. `classes` is None for regression.
+
+    `ordered` says whether the caller gave their order.
+    """
     task: Task = "regression" if classes is None else "classification"
     metric = METRICS.get(name)
     if metric is None or metric.task != task:
@@ -60,13 +74,33 @@ def find_metric(name: str, classes: Sequence[Label] | None, positive: int | None
         remedy = suggest(name, (each.name for each in metrics_for(task)))
         raise InputError(f"{fault} {remedy}", pointer)
     if classes is not None and lacks_positive(metric, len(classes), positive):
-        remedy = "Set `positive`." if len(classes) <= 2 else "Ask for f1_macro, precision_macro or recall_macro."
+        remedy = "Ask for f1_macro, precision_macro or recall_macro."
+        remedy = (
+            "Set `positive`." if len(classes) <= 2 else "Ask for brier or log_loss." if metric.one_class else remedy
+        )
         raise InputError(f"{name!r} depends on which of {listing(classes)} is the positive class. {remedy}", pointer)
+    if metric.ordinal and classes and len(classes) > 2 and not (ordered or _rising_numbers(classes)):
+        raise InputError(
+            f"{name!r} depends on the order of {listing(classes)}, which is not known. Write the classes as numbers, "
+            "or list them in their order in `labels` where the request has that field.",
+            pointer,
+        )
     return metric
 
 
+def _rising_numbers(classes: Sequence[Label]) -> bool:
+    try:
+        return all(float(low) < float(high) for low, high in pairwise(classes))
+    except ValueError:
+        return False
+
+
 def find_metrics(
-    names: Sequence[str], classes: Sequence[Label] | None, positive: int | None, pointer: str = "/metrics"
+    names: Sequence[str],
+    classes: Sequence[Label] | None,
+    positive: int | None,
+    pointer: str = "/metrics",
+    ordered: bool = False,
 ) -> list[Metric]:
-    found = (find_metric(name, classes, positive, f"{pointer}/{place}") for place, name in enumerate(names))
+    found = (find_metric(name, classes, positive, f"{pointer}/{place}", ordered) for place, name in enumerate(names))
     return list(dict.fromkeys(found))

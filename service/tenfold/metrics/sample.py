@@ -22,6 +22,7 @@ class Options:
     beta: float = 2.0
     max_fpr: float = 0.2
     top_k: int = 2
+    quantile: float = 0.5
     costs: Floats | None = None
     """True classes by predicted classes. None charges 1 for every error."""
     size: float = 1.0

@@ -83,7 +83,7 @@ _declare(
     "log_loss",
     "The mean of −ln of the true class's probability, clipped at machine epsilon.",
     _log_loss,
-    surprise=lambda rows: _SURPRISE,
+    surprise=lambda sample: _SURPRISE,
 )
 _declare(
     "deviance",
@@ -91,7 +91,7 @@ _declare(
     _log_loss,
     from_loss=lambda mean, sample: 2 * sample.rows.options.size * mean,
     slope=lambda mean, sample: 2 * sample.rows.options.size,
-    surprise=lambda rows: 2 * rows.options.size * _SURPRISE,
+    surprise=lambda sample: 2 * sample.rows.options.size * _SURPRISE,
 )
 _declare(
     "brier",
@@ -99,7 +99,7 @@ _declare(
     _brier,
     high=2.0,
     two_class_high=1.0,
-    surprise=lambda rows: 1.0 if rows.classes == 2 else 2.0,
+    surprise=lambda sample: 1.0 if sample.rows.classes == 2 else 2.0,
 )
 _declare(
     "top_k_accuracy",
@@ -110,6 +110,6 @@ _declare(
     direction="higher",
     high=1.0,
     needs="scores",
-    surprise=lambda rows: 1.0,
+    surprise=lambda sample: 1.0,
     default=False,
 )

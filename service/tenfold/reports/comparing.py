@@ -10,7 +10,13 @@ from tenfold.reports.report import Chart, ReportContext
 from tenfold.reports.wording import count, heading, joined, only, quoted, stated, term
 from tenfold.schemas import Difference, Estimate
 
-_BETTER = {"lower": "lower is better", "higher": "higher is better", "zero": "nearer zero is better"}
+_BETTER = {
+    "lower": "lower is better",
+    "higher": "higher is better",
+    "zero": "nearer zero is better",
+    "one": "nearer 1 is better",
+    "neither": "neither way is better",
+}
 _UNADJUSTED = " Unlike the finding, they do not allow for the number of pairs."
 
 
@@ -47,8 +53,8 @@ def verdict(
     if not (rivals := [name for name, each in others if each.value is not None]):
         return [f"For {quoted(best)}, {has}.", "No other model has a value to compare it with." if others else ""]
     tests = {name: each.p_adjusted for name, each in _against(best, differences, metric).items()}
-    # Two figures on either side of zero can differ, and yet be equally near it.
-    if METRICS[metric].direction == "zero" or all(tests.get(name) is None for name in rivals):
+    # Two figures on either side of the ideal can differ, and yet be equally near it.
+    if not METRICS[metric].monotone or all(tests.get(name) is None for name in rivals):
         return [f"{quoted(best)} has the best {term(metric)} here, but its lead is untested.", f"Its {has}."]
     close = [quoted(name) for name in rivals if (p := tests.get(name)) is None or p >= 1 - source.confidence]
     if not close:

@@ -17,13 +17,16 @@ ROUNDING = 1e-12
 
 def influence_bounds(metric: Metric, value: float, sample: Sample, design: SamplingDesign, confidence: float) -> Bounds:
     low, high = metric.limits(sample.rows.classes)
-    spread = design.spread(metric.influence(sample))
+    if design.plain and (few := metric.condensed(sample)):
+        spread = SamplingDesign(len(few.rows), few.weights, frequency=True).spread(metric.influence(few))
+    else:
+        spread = design.spread(metric.influence(sample))
     if not (low < value < high and math.sqrt(spread.variance) > ROUNDING * abs(value)):
         return unseen_bounds(metric, value, sample, design, confidence)
     stretch = metric.tail / math.sqrt(design.effective) * (-1 if metric.higher_is_better else 1)
     lower, upper = skewed_t(value, spread, confidence, (low, high), stretch)
     if metric.surprise is not None:
-        unseen = critical(confidence) / 2 * metric.surprise(sample.rows) * design.unequal_weights / design.total
+        unseen = critical(confidence) / 2 * metric.surprise(sample) * design.unequal_weights / design.total
         if metric.higher_is_better:
             lower = max(low, value - math.hypot(value - lower, unseen))
         else:
@@ -37,7 +40,7 @@ def unseen_bounds(metric: Metric, value: float, sample: Sample, design: Sampling
     if math.isfinite(high - low):
         size = high - low
     elif metric.surprise is not None:
-        size = max(metric.surprise(sample.rows), value)
+        size = max(metric.surprise(sample), value)
     else:
         truth = sample.rows.truth
         deviation = math.sqrt(sample.mean(centred(sample, truth) ** 2)) or abs(truth[0]) or 1.0

@@ -115,7 +115,7 @@ def beats_baseline(reading: MetricEstimate, which: Ints, values: Floats) -> tupl
     """The score of predicting a constant, and whether these candidates, at these values, are clearly better."""
     metric, blocks = reading.metric, reading.design.blocks
     baseline = float(reading.constant.pooled(metric)[0])
-    if metric.direction == "zero" or (np.isnan(baseline) and metric.low != -1) or len(blocks) < 2:
+    if not metric.monotone or (np.isnan(baseline) and metric.low != -1) or len(blocks) < 2:
         return baseline, np.ones(len(which), dtype=bool)
     baseline = float(np.nan_to_num(baseline))  # A constant has no correlation, and no skill is a correlation of 0.
     influence = reading.constant.influence(metric, pooled=True) * blocks.shares[blocks.tested]

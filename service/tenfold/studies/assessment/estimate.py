@@ -147,7 +147,9 @@ class MetricEstimate:
         # Small folds bias every fold-averaged metric but the AUC, and folds of a few groups bias that too.
         if not (isinstance(metric, RankMetric) and metric.delong and design.data.groups is None):
             others.append(self.figures[Statistic.POOLED])
-        if not design.is_holdout:  # Taking rows out shifts the rest away from them, which can look worse than chance.
+        if (
+            metric.monotone and not design.is_holdout
+        ):  # Taking rows out shifts the rest away from them, which can look worse than chance.
             chance = self.figures[Statistic.CHANCE]
             others.append(np.where(metric.badness(chance) < metric.badness(self.tested), chance, np.nan))
         if metric.name == "r2":  # The truth's variance is about its own mean, which the predictions did not know.
@@ -163,9 +165,9 @@ class MetricEstimate:
     @np.errstate(all="ignore")
     def _overfit(self) -> Floats:
         metric = self.metric
-        if metric.direction == "zero":
+        if not metric.monotone:
             return np.zeros(len(self.tested))
-        ideal = metric.high if metric.higher_is_better else metric.low
+        ideal = metric.ideal
         kept = (self.training - ideal) / (self.tested - ideal)
         overfit = np.where(self.tested == ideal, 0, np.where(np.isnan(kept), UNKNOWN_OVERFIT, 1 - kept))
         return np.clip(overfit, PICKING_OVERFIT * self.picking, 1)
