@@ -119,7 +119,8 @@ def test_other_labels_need_the_positive_class_named():
 
 def test_listed_labels_fix_the_classes():
     assert coded([0, 0], declared=[1, 0]).codes[0].tolist() == [1, 1]
-    refusal(lambda: coded([0, 1], [0, 2], declared=[0, 1]), "/y_pred", "class 2")
+    refusal(lambda: coded([0, 2], [0, 1], declared=[0, 1]), "/y_true", "class 2")
+    assert coded([0, 1], [0, 2], declared=[0, 1]).off_list == (2,)
     refusal(lambda: coded([0, 1], declared=[0, 1, "1"]), "once")
 
 

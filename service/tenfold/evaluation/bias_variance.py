@@ -8,7 +8,8 @@ from pydantic import Field
 
 from tenfold.arrays import Floats
 from tenfold.errors import InputError, listing
-from tenfold.evaluation.classes import ClassSpec, are_probabilities, by_class, completed
+from tenfold.evaluation.class_scores import as_probabilities, by_class, named_by_class
+from tenfold.evaluation.classes import ClassSpec, completed
 from tenfold.evaluation.endpoint import Endpoint
 from tenfold.evaluation.notices import about_clipping
 from tenfold.evaluation.rows import Kept, RowsRequest, RowsResult, keep_rows
@@ -93,7 +94,8 @@ def _read_classes(
     request: DecompositionRequest, fields: Fields, y_true: Any, models: dict[str, Any]
 ) -> tuple[Labels, list[NDArray[Any]], Kept]:
     scored = LOSSES[request.loss].needs_scores
-    labels = fields.labels({"/y_true": y_true, **({} if scored else models)}, request.labels)
+    maps = dict.fromkeys(models, request.label_map)
+    labels = fields.labels({"/y_true": y_true, **({} if scored else models)}, request.labels, maps)
     scores = {pointer: fields.matrix(value, pointer) for pointer, value in models.items()} if scored else {}
     kept = keep_rows(request, fields)
     labels = completed(labels.take(kept.rows), [], request.positive)
@@ -101,15 +103,16 @@ def _read_classes(
         return labels, labels.codes[1:], kept
     positive, notices = labels.positive(request.positive), list[Notice]()
     predictions = []
-    for pointer, columns in scores.items():
-        columns = by_class(kept.of(columns), models[pointer], labels, positive, pointer)
-        if not are_probabilities(columns, pointer, notices):
+    for pointer, sent in scores.items():
+        given = named_by_class(models[pointer], labels, pointer, notices) if sent.shape[1] > 1 else models[pointer]
+        columns = as_probabilities(by_class(kept.of(sent), given, labels, positive, pointer), pointer, notices)
+        if columns is None:
             raise InputError(
                 f"{pointer} must hold probabilities of {listing(labels.classes)}: from 0 to 1, and summing to 1.",
                 pointer,
             )
         predictions.append(_both_classes(columns, positive) if columns.shape[1] == 1 else columns)
-    fields.warnings.extend(notices[:1])
+    fields.warnings.extend({notice.code: notice for notice in reversed(notices)}.values())
     return labels, predictions, kept
 
 

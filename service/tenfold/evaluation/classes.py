@@ -9,15 +9,27 @@ from pydantic import Field
 
 from tenfold.arrays import Floats, Ints
 from tenfold.errors import InputError, listing
+from tenfold.evaluation.class_scores import (
+    ScoreType,
+    about_hard_scores,
+    as_probabilities,
+    at_least,
+    by_class,
+    named_by_class,
+    of_positive_class,
+)
+from tenfold.evaluation.off_list import over_listed_classes, with_off_list_costs
 from tenfold.evaluation.rows import Kept, MetricsRequest, keep_rows
 from tenfold.metrics.metric import Metric
 from tenfold.metrics.registry import find_metrics, lacks_positive, metrics_for
 from tenfold.metrics.sample import Options, Rows
 from tenfold.metrics.score_metrics import likeliest
 from tenfold.schemas import Label, Notice, Spec
-from tenfold.tables import Fields, Labels, canonical, in_order, likeness
+from tenfold.tables import Fields, Labels, Matrix, Values, canonical, in_order, likeness
+from tenfold.tables.labels import translated
 
 GivenLabel = bool | int | float | str
+GivenMap = Annotated[dict[str, GivenLabel], Field(max_length=100_000)]
 _PARTNERS: dict[str, Label] = {
     "0": 1,
     "1": 0,
@@ -29,18 +41,31 @@ _PARTNERS: dict[str, Label] = {
     "negative": "positive",
     "positive": "negative",
 }
-_ROUNDED = 0.005
-"""How far a probability that was rounded to two decimals can be off."""
 
 
 class ClassSpec(Spec):
     labels: Annotated[list[GivenLabel], Field(min_length=1, max_length=100_000)] | None = None
-    """Every class, in the order of the answer and of the columns of a score matrix."""
+    """Every class, in the order of the answer and of a score matrix's columns. Other predictions count as errors."""
     positive: GivenLabel | None = None
     """The class that sensitivity, precision and a one-column score refer to."""
+    label_map: GivenMap | None = None
+    """The true class that each predicted label stands for, as in `{"LABEL_0": "no", "LABEL_1": "yes"}`."""
+
+
+class ModelPredictions(Spec):
+    y_pred: Values | None = None
+    """The predicted class or number of each row."""
+    y_score: Matrix | None = None
+    """Scores or probabilities, as for `/v1/metrics/classification`."""
+    label_map: GivenMap | None = None
+    """This model's own, in place of the request's."""
+    score_type: ScoreType | None = None
+    """This model's own, in place of the request's."""
 
 
 class ClassRequest(MetricsRequest, ClassSpec):
+    score_type: ScoreType | None = None
+    """Whose score a one-column `y_score` is: that of `positive`, as is usual, or that of each row's `y_pred`."""
     threshold: float | None = None
     """Without `y_pred`, a row is predicted positive from this score up. It is 0.5 for probabilities."""
     beta: Annotated[float, Field(ge=1e-3, le=1e3)] | None = None
@@ -52,9 +77,12 @@ class ClassRequest(MetricsRequest, ClassSpec):
     costs: list[list[Annotated[float, Field(ge=0, le=1e15)]]] | None = None
     """Adds `expected_cost`. True classes by predicted classes, in the order of `labels`."""
 
-    def options(self, classes: Sequence[Label], size: int) -> Options:
+    def options(self, labels: Labels, size: int) -> Options:
         given = {name: value for name in ("beta", "max_fpr", "top_k") if (value := getattr(self, name)) is not None}
-        return Options(**given, costs=None if self.costs is None else square(self.costs, classes, "/costs"), size=size)
+        costs = None if self.costs is None else square(self.costs, labels.listed, "/costs")
+        if costs is not None and labels.off_list:
+            costs = with_off_list_costs(costs)
+        return Options(**given, costs=costs, size=size)
 
 
 _ADDED_BY = {"f_beta": "beta", "partial_auc": "max_fpr", "top_k_accuracy": "top_k", "expected_cost": "costs"}
@@ -84,33 +112,78 @@ class ClassInput:
     positive: int | None
     models: list[Classified]
     kept: Kept
+    off_list: bool = False
+    """Whether the last class only collects the answers that are not in `labels`."""
 
 
-def read_classes(request: ClassRequest, fields: Fields, models: Mapping[str, tuple[Any, Any]]) -> ClassInput:
-    """`models` gives the `y_pred` and `y_score` under each pointer."""
-    predicted = {f"{pointer}/y_pred": y_pred for pointer, (y_pred, _) in models.items() if y_pred is not None}
-    labels = fields.labels({"/y_true": fields.default(request.y_true, "y_true"), **predicted}, request.labels)
-    given = {pointer: y_score for pointer, (_, y_score) in models.items() if y_score is not None}
+def read_classes(request: ClassRequest, fields: Fields, models: Mapping[str, ModelPredictions]) -> ClassInput:
+    """`models` gives each model's predictions under its pointer."""
+    maps = {pointer: model.label_map or request.label_map for pointer, model in models.items()}
+    predicted = {f"{pointer}/y_pred": model.y_pred for pointer, model in models.items() if model.y_pred is not None}
+    labels = fields.labels(
+        {"/y_true": fields.default(request.y_true, "y_true"), **predicted},
+        request.labels,
+        {f"{pointer}/y_pred": own for pointer, own in maps.items()},
+    )
+    given = {pointer: model.y_score for pointer, model in models.items() if model.y_score is not None}
+    if given and labels.off_list:
+        raise InputError(
+            f"The predictions have {listing(labels.off_list, 5)}, which `labels` does not list and `y_score` cannot "
+            "score. Translate them with `label_map`, or send `y_pred` and `y_score` in separate requests.",
+            "/labels",
+        )
     scores = {pointer: fields.matrix(value, f"{pointer}/y_score", infinite=True) for pointer, value in given.items()}
     kept = keep_rows(request, fields)
+    labels = labels.take(kept.rows)
+    for pointer, value in given.items():
+        if isinstance(value, dict) and (own := maps[pointer]):
+            given[pointer] = dict(zip(translated(list(map(canonical, value)), own), value, strict=True))
+        elif scores[pointer].shape[1] > 1:
+            given[pointer] = named_by_class(value, labels, f"{pointer}/y_score", fields.warnings)
     keys = [key for value in given.values() if isinstance(value, dict) for key in value]
-    labels = completed(labels.take(kept.rows), keys, request.positive)
-    fields.limits.check("max_classes", len(labels.classes), "classes", "/y_score")
+    labels = completed(labels, keys, request.positive)
+    fields.limits.check("max_classes", len(labels.listed), "classes", "/y_score")
     positive = labels.positive(request.positive)
     if request.positive is None and len({canonical(key) for key in keys}) == 1:
         positive = labels.find(keys[0], "/y_score")
-    options = request.options(labels.classes, kept.n)
     codes = dict(zip(predicted, labels.codes[1:], strict=True))
+    blank = Rows(labels.codes[0], labels.codes[0], None, len(labels.classes), positive, request.options(labels, kept.n))
     read = []
-    for pointer in models:
-        columns = None
+    for pointer, model in models.items():
+        rows, answers = blank, codes.get(f"{pointer}/y_pred")
         if pointer in scores:
-            columns = by_class(kept.of(scores[pointer]), given[pointer], labels, positive, f"{pointer}/y_score")
-        rows = Rows(labels.codes[0], labels.codes[0], columns, len(labels.classes), positive, options)
-        read.append(_classified(rows, codes.get(f"{pointer}/y_pred"), request.threshold, pointer, fields.warnings))
+            sent = _SentScores(kept.of(scores[pointer]), given[pointer], model.score_type or request.score_type)
+            rows = replace(rows, scores=sent.by_class(labels, positive, answers, f"{pointer}/y_score", fields.warnings))
+        read.append(_classified(rows, answers, request.threshold, pointer, fields.warnings))
     if request.threshold is not None and all(model.threshold is None for model in read):
         raise InputError("`threshold` turns `y_score` into classes. Send `y_score` without `y_pred`.", "/threshold")
-    return ClassInput(labels.classes, positive, read, kept)
+    return ClassInput(labels.classes, positive, read, kept, bool(labels.off_list))
+
+
+@dataclass(frozen=True)
+class _SentScores:
+    values: Floats
+    field: Any
+    """`y_score` as it was given, which may name the classes."""
+    score_type: ScoreType | None
+
+    def by_class(
+        self, labels: Labels, positive: int | None, predicted: Ints | None, pointer: str, warnings: list[Notice]
+    ) -> Floats | None:
+        """None where the scores say too little about each class to be used."""
+        one_column = self.values.shape[1] == 1
+        if self.score_type == "predicted_class":
+            if predicted is None or not one_column:
+                raise InputError(f'"predicted_class" needs `y_pred` beside one column in {pointer}.', "/score_type")
+            if len(labels.classes) > 2:
+                message = f"{pointer} was left out: the predicted class's score does not give those of the others."
+                warnings.append(Notice(code="scores_not_used", message=message))
+                return None
+        scores = by_class(self.values, self.field, labels, positive, pointer)
+        warnings.extend(about_hard_scores(scores, labels.classes, pointer))
+        if predicted is None or not one_column:
+            return scores
+        return of_positive_class(scores, predicted == positive, self.score_type, pointer)
 
 
 def completed(labels: Labels, named: Sequence[GivenLabel], positive: GivenLabel | None) -> Labels:
@@ -133,40 +206,6 @@ def completed(labels: Labels, named: Sequence[GivenLabel], positive: GivenLabel 
     return Labels(tuple(ordered), [places[codes] for codes in labels.codes], labels.declared)
 
 
-def by_class(scores: Floats, given: Any, labels: Labels, positive: int | None, pointer: str) -> Floats:
-    """Columns in the order of the classes, or the positive class's alone."""
-    classes, columns = labels.classes, scores.shape[1]
-    named = [labels.find(key, pointer) for key in given] if isinstance(given, dict) else None
-    if columns == 1 and len(classes) == 2:
-        if positive is None:
-            raise InputError(f"{pointer} is one column: set `positive` to one of {listing(classes)}.", "/positive")
-        if named not in (None, [positive]):
-            raise InputError(f"{pointer} has no column for the positive class {listing([classes[positive]])}.", pointer)
-        return scores
-    if columns != len(classes) or (named and len(set(named)) < columns):
-        raise InputError(
-            f"{pointer} has scores for {len(set(named or range(columns)))} of the {len(classes)} classes "
-            f"{listing(classes)}. Give one column for each class, and list every class in `labels`.",
-            pointer,
-        )
-    if named is None and not labels.declared:
-        raise InputError(f"{pointer} has {columns} columns: give `labels` to say which class each is for.", "/labels")
-    return scores if named is None or named == sorted(named) else scores[:, np.argsort(named)]
-
-
-def are_probabilities(scores: Floats, pointer: str, warnings: list[Notice]) -> bool:
-    """Rows may miss a sum of 1 by rounding. They are never rescaled."""
-    if not (scores.min() >= 0 and scores.max() <= 1):
-        return False
-    off = 0.0 if scores.shape[-1] == 1 else float(np.abs(np.einsum("...k->...", scores) - 1).max())
-    if off > min(_ROUNDED * scores.shape[-1], 0.1) + 1e-9:
-        return False
-    if off > 1e-4:
-        message = f"The probabilities in {pointer} miss a sum of 1 by up to {off:.2g}. They were not rescaled."
-        warnings.append(Notice(code="probabilities_rounded", message=message))
-    return True
-
-
 def _classified(
     rows: Rows, predicted: Ints | None, threshold: float | None, pointer: str, warnings: list[Notice]
 ) -> Classified:
@@ -176,7 +215,9 @@ def _classified(
         )
     offers, used = set(), None
     if rows.scores is not None:
-        offers = {"scores", *["probabilities"] * are_probabilities(rows.scores, f"{pointer}/y_score", warnings)}
+        offers = {"scores"}
+        if (probabilities := as_probabilities(rows.scores, f"{pointer}/y_score", warnings)) is not None:
+            rows, offers = replace(rows, scores=probabilities), {"scores", "probabilities"}
         if predicted is None:
             predicted, used = _decided(rows, threshold, "probabilities" in offers)
         if "probabilities" not in offers:
@@ -199,8 +240,8 @@ def _decided(rows: Rows, threshold: float | None, probabilities: bool) -> tuple[
         threshold = 0.5
     if threshold is None:
         return None if rows.scores.shape[1] == 1 else likeliest(rows.scores), None
-    scores = rows.score(rows.focus)
-    return (scores >= threshold if rows.focus else scores < threshold).view(np.int8), threshold
+    met = at_least(rows.score(rows.focus), threshold)
+    return met if rows.focus else 1 - met, threshold
 
 
 _REMEDIES = {
@@ -212,6 +253,13 @@ _REMEDIES = {
 
 def choose_metrics(request: ClassRequest, data: ClassInput, models: Sequence[Classified]) -> list[Metric]:
     """The metrics asked for, or else the usual ones that all of `models` allow."""
+    chosen = _chosen_metrics(request, data, models)
+    if data.off_list:
+        return [over_listed_classes(metric, len(data.classes) - 1, data.positive) for metric in chosen]
+    return chosen
+
+
+def _chosen_metrics(request: ClassRequest, data: ClassInput, models: Sequence[Classified]) -> list[Metric]:
     classes = len(data.classes)
     added = [name for name, field in _ADDED_BY.items() if getattr(request, field) is not None]
     asked = find_metrics(request.metrics or added, data.classes, data.positive)

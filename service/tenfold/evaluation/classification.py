@@ -14,6 +14,7 @@ from tenfold.evaluation.classes import (
     Classified,
     ClassInput,
     ClassRequest,
+    ModelPredictions,
     choose_metrics,
     read_classes,
     square,
@@ -176,12 +177,13 @@ def score_classification(request: ClassificationRequest, table: Table | None, li
 
 def _read_rows(request: ClassificationRequest, fields: Fields) -> ClassInput:
     y_pred = request.y_pred if request.threshold is not None else fields.default(request.y_pred, "y_pred")
-    return read_classes(request, fields, {"": (y_pred, fields.default(request.y_score, "y_score"))})
+    model = ModelPredictions(y_pred=y_pred, y_score=fields.default(request.y_score, "y_score"))
+    return read_classes(request, fields, {"": model})
 
 
 def _read_matrix(request: ClassificationRequest, limits: Limits) -> ClassInput:
     assert request.confusion_matrix is not None
-    for name in ("y_true", "y_pred", "y_score", "weights", "groups", "threshold"):
+    for name in ("y_true", "y_pred", "y_score", "weights", "groups", "threshold", "label_map", "score_type"):
         if getattr(request, name) is not None:
             raise InputError(f"`confusion_matrix` stands in for the rows. Leave it out, or `{name}`.", f"/{name}")
     classes = tuple(map(canonical, request.labels or ()))
@@ -196,8 +198,9 @@ def _read_matrix(request: ClassificationRequest, limits: Limits) -> ClassInput:
         )
     truth, predicted = map(np.ascontiguousarray, matrix.nonzero())
     kept = Kept(None, SamplingDesign(len(truth), matrix[truth, predicted], frequency=True))
-    positive = Labels(classes, []).positive(request.positive)
-    rows = Rows(truth, predicted, None, len(classes), positive, request.options(classes, kept.n))
+    labels = Labels(classes, [])
+    positive = labels.positive(request.positive)
+    rows = Rows(truth, predicted, None, len(classes), positive, request.options(labels, kept.n))
     return ClassInput(classes, positive, [Classified(rows, frozenset({"predictions"}))], kept)
 
 
@@ -219,7 +222,7 @@ def _per_class(data: ClassInput, scores: ModelScores, metrics: Sequence[Metric])
     return [
         ClassFigures(label=label, support=support, metrics=own)
         for label, support, own in zip(data.classes, supports, figures, strict=True)
-    ]
+    ][: len(data.classes) - data.off_list]
 
 
 def _baseline(data: ClassInput, scores: ModelScores, estimates: dict[str, Estimate]) -> MajorityBaseline:

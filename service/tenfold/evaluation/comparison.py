@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from tenfold.errors import InputError, pointer_step
-from tenfold.evaluation.classes import Classified, ClassRequest, choose_metrics, read_classes
+from tenfold.evaluation.classes import Classified, ClassRequest, ModelPredictions, choose_metrics, read_classes
 from tenfold.evaluation.classification import ModelScores, needing
 from tenfold.evaluation.endpoint import Endpoint
 from tenfold.evaluation.notices import about_classes
@@ -21,17 +21,10 @@ from tenfold.metrics.compiled import side_by_side
 from tenfold.metrics.metric import Metric
 from tenfold.metrics.ranking import places
 from tenfold.metrics.sample import Rows
-from tenfold.schemas import Difference, Estimate, Label, Notice, Result, Spec, Task, omitted
-from tenfold.tables import Fields, Matrix, Table, Values
+from tenfold.schemas import Difference, Estimate, Label, Notice, Result, Task, omitted
+from tenfold.tables import Fields, Table
 
 _FOR_CLASSES = [name for name in ClassRequest.model_fields if name not in MetricsRequest.model_fields]
-
-
-class ModelPredictions(Spec):
-    y_pred: Values | None = None
-    """The predicted class or number of each row."""
-    y_score: Matrix | None = None
-    """Scores or probabilities, as for `/v1/metrics/classification`."""
 
 
 class ComparisonRequest(ClassRequest):
@@ -70,7 +63,8 @@ def _compare_numbers(
     request: ComparisonRequest, fields: Fields, models: Mapping[str, ModelPredictions]
 ) -> ComparisonResult:
     misplaced = [f"/{name}" for name in _FOR_CLASSES if getattr(request, name) is not None]
-    misplaced += [f"{pointer}/y_score" for pointer, model in models.items() if model.y_score is not None]
+    for pointer, model in models.items():
+        misplaced += [f"{pointer}/{name}" for name, value in model if name != "y_pred" and value is not None]
     if misplaced:
         raise InputError(f"{misplaced[0]} is for classification. Leave it out, or change `task`.", misplaced[0])
     metrics = regression_metrics(request)
@@ -94,7 +88,7 @@ def _compare_numbers(
 def _compare_classes(
     request: ComparisonRequest, fields: Fields, models: Mapping[str, ModelPredictions]
 ) -> ComparisonResult:
-    data = read_classes(request, fields, {pointer: (model.y_pred, model.y_score) for pointer, model in models.items()})
+    data = read_classes(request, fields, models)
     shared, rows, design = choose_metrics(request, data, data.models), [m.rows for m in data.models], data.kept.design
     if not shared:
         raise InputError("The models share no metric. Give `y_pred` or `threshold`, or `y_score` for all.", "/models")

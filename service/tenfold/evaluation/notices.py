@@ -17,8 +17,10 @@ _FEW = 10
 def about_classes(data: ClassInput, sizes: Floats) -> Iterator[Notice]:
     """`sizes` counts the rows of each class."""
     sizes = sizes.tolist()
-    if len(sizes) == 2 and data.positive is None:
-        message = f"Set `positive` to one of {listing(data.classes)} to get sensitivity, precision, F1 and the like."
+    if len(sizes) - data.off_list == 2 and data.positive is None:
+        message = (
+            f"Set `positive` to one of {listing(data.classes[:2])} to get sensitivity, precision, F1 and the like."
+        )
         yield Notice(code="positive_unknown", message=message)
     if sum(size > 0 for size in sizes) == 1:
         yield Notice(code="one_class", message="The truth holds only one class, so many figures are undefined.")

@@ -14,7 +14,7 @@ from tenfold.tables.distinct import Cells, Value
 from tenfold.tables.features import read_typed
 from tenfold.tables.groups import code_groups
 from tenfold.tables.inline import check_cells, is_nested, split_rows
-from tenfold.tables.labels import Labels, code_labels
+from tenfold.tables.labels import OFF_LIST, LabelMap, Labels, code_predictions
 from tenfold.tables.numbers import only_numbers
 from tenfold.tables.options import DEFAULTS, ReadOptions
 from tenfold.tables.table import Table
@@ -92,12 +92,27 @@ class Fields:
         columns = [self.checked(column, only_numbers(column), infinite) for column in self.columns(value, pointer)]
         return columns[0][:, None] if len(columns) == 1 else np.array(columns).T
 
-    def labels(self, values: Mapping[str, Any], declared: Sequence[Value] | None = None) -> Labels:
-        """Code fields, given by pointer with the truth first, against one list of classes: `declared`, if given."""
+    def labels(
+        self,
+        values: Mapping[str, Any],
+        declared: Sequence[Value] | None = None,
+        maps: Mapping[str, LabelMap | None] | None = None,
+    ) -> Labels:
+        """Code fields, given by pointer with the truth first, against one list of classes: `declared`, if given.
+
+        `maps` translates the labels of the fields under its pointers.
+        """
         columns = [self.column(value, pointer) for pointer, value in values.items()]
-        labels = code_labels(columns, self.limits, declared)
+        by_place = {place: own for place, pointer in enumerate(values) if maps and (own := maps.get(pointer))}
+        labels = code_predictions(columns, self.limits, declared, by_place)
         for column, codes in zip(columns, labels.codes, strict=True):
             self._note_codes(column, codes)
+            if labels.off_list and (rows := np.count_nonzero(codes == len(labels.listed))):
+                message = (
+                    f"{column.title} has an answer that is not in `labels` in {rows:,} of {self.rows:,} rows. Such "
+                    f"answers ({listing(labels.off_list, 3)}) count as errors, and are shown as {OFF_LIST!r}."
+                )
+                self.warnings.append(Notice(code="off_list_answers", message=message))
         return labels
 
     def groups(self, value: Any, pointer: str) -> Ints:
