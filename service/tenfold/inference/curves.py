@@ -1,19 +1,27 @@
-"""ROC, precision-recall and calibration curves. They are thinned for display; areas use every point."""
+"""ROC, precision-recall and binned calibration curves. They are thinned for display; areas use every point."""
+
+from collections.abc import Callable
+from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
 from tenfold.arrays import Floats
+from tenfold.inference.calibration import Calibration, SmoothCalibration
+from tenfold.inference.decision import DecisionCurve, decision_curve
 from tenfold.inference.distributions import critical
 from tenfold.inference.intervals.ranks import RankIntervals
 from tenfold.inference.intervals.scales import wilson
 from tenfold.metrics.compiled import kernel, reads, side_by_side, writes
 from tenfold.metrics.ranking import Ranking, ranked_classes, rankings
 from tenfold.metrics.ranking_metrics import class_weights
+from tenfold.metrics.risk_bins import is_positive, row_weights
 from tenfold.metrics.sample import Sample, dot
-from tenfold.metrics.score_metrics import likeliest
 from tenfold.schemas import Estimate, Result, omitted
 
 _BINS = 10
+_CROWDED = 0.9
 
 
 class RocCurve(Result):
@@ -39,7 +47,10 @@ class PrCurve(Result):
 
 
 class CalibrationCurve(Result):
-    """Rows in ten equal ranges of probability; empty ranges are left out."""
+    """Rows in ten equal ranges of probability; empty ranges are left out.
+
+    Where one range would hold nine tenths of the rows and of their variance, as with rare events, each holds a tenth.
+    """
 
     predicted: list[float]
     observed: list[float]
@@ -49,12 +60,15 @@ class CalibrationCurve(Result):
     upper: list[float] | None = omitted()
     error: Estimate
     """The expected calibration error: the mean gap between predicted and observed."""
+    smooth: SmoothCalibration | None = omitted()
+    """Of the whole model; the curves of one class among many have none."""
 
 
 class Curves(Result):
     roc: RocCurve | None = omitted()
     pr: PrCurve | None = omitted()
     calibration: CalibrationCurve | None = omitted()
+    decision: DecisionCurve | None = omitted()
 
 
 def class_curves(
@@ -72,10 +86,39 @@ def class_curves(
         if sides.min() > 0:
             curves.roc, curves.pr = _roc(ranking, sides, points, effective, z), _pr(ranking, sides, points)
         if probabilities:
-            curves.calibration = calibration(ranking, effective.sum(), z)
+            curves.calibration = _binned(_equal_ranges(ranking), effective.sum(), z)
         return curves
 
     return side_by_side(draw, range(len(ranked)), len(sample.rows))
+
+
+def model_curves(
+    sample: Sample,
+    points: int | None,
+    calibration: Calibration | None,
+    confidence: float | None,
+    intervals: RankIntervals | None = None,
+) -> tuple[Curves | None, list[Curves]]:
+    """The curves of the whole model, and those of each class where there are more than two.
+
+    `calibration` is None where the scores are no probabilities. `intervals` adds bands to the classes' curves.
+    """
+    many, z = sample.rows.classes > 2, critical(confidence) if confidence else 0.0
+    of_classes = partial(class_curves, sample, points, calibration is not None, intervals)
+    if calibration is None:
+        return (None, of_classes()) if many else (of_classes()[0], [])
+
+    def of_risks() -> tuple[SmoothCalibration | None, DecisionCurve | None]:
+        return calibration.smooth(confidence), None if many else decision_curve(sample, calibration.design, confidence)
+
+    jobs: list[Callable[[], Any]] = [of_classes, of_risks]
+    classes, (smooth, decision) = side_by_side(call, jobs, 0 if many else len(sample.rows))
+    whole, effective = Curves() if many else classes.pop(), calibration.design.effective
+    binned = whole.calibration or _binned(_equal_ranges(_unsorted(calibration.sample)), effective, z)
+    if _is_crowded(binned):
+        binned = _binned(calibration.quantile_bins(_BINS), effective, z)
+    binned.smooth, whole.calibration, whole.decision = smooth, binned, decision
+    return whole, classes
 
 
 def thinned(ranking: Ranking, sides: Floats, points: int | None, by_precision: bool) -> tuple[Floats, float]:
@@ -154,18 +197,27 @@ def _pr(ranking: Ranking, sides: Floats, points: int | None) -> PrCurve:
     )
 
 
-def top_class_calibration(sample: Sample, effective: float, z: float) -> CalibrationCurve:
-    """With many classes: how often the likeliest class is the true one, against its probability."""
-    assert sample.rows.scores is not None
-    scores, classes = sample.rows.scores, likeliest(sample.rows.scores)
-    right = classes == sample.rows.truth
-    weights = np.column_stack([~right, right]) * (1.0 if sample.weights is None else sample.weights[:, None])
-    return calibration(Ranking(weights, lambda: scores[np.arange(len(scores)), classes]), effective, z)
+def _unsorted(sample: Sample) -> Ranking:
+    """Each row as a step of its own, which is all that binning needs."""
+    positive = is_positive(sample.rows)
+    weights = np.column_stack([~positive, positive]) * row_weights(sample)[:, None]
+    return Ranking(weights, lambda: sample.rows.score(sample.rows.focus))
 
 
-def calibration(ranking: Ranking, effective: float, z: float) -> CalibrationCurve:
+def _equal_ranges(ranking: Ranking) -> Floats:
     bins = np.zeros((_BINS, 3))
     _bin(ranking.weights, ranking.thresholds, bins)
+    return bins
+
+
+def _is_crowded(curve: CalibrationCurve) -> bool:
+    shares, predicted = np.array(curve.share), np.array(curve.predicted)
+    variances = shares * predicted * (1 - predicted)
+    return bool(np.any((shares > _CROWDED) & (variances > _CROWDED * variances.sum())))
+
+
+def _binned(bins: Floats, effective: float, z: float) -> CalibrationCurve:
+    """`bins` holds the weight of each range's rows, that of its positives, and the sum of its probabilities."""
     sizes, positives, probabilities = bins[bins[:, 0] > 0].T
     share, observed, predicted = sizes / sizes.sum(), positives / sizes, probabilities / sizes
     error = dot(share, np.abs(observed - predicted))

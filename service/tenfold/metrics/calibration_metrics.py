@@ -93,7 +93,7 @@ def _for_each_set(fit: Callable[[Sample], _Line]) -> Callable[[Sample], _Line]:
     @once
     def fits(sample: Sample) -> _Line:
         rows = sample.rows
-        parts = is_positive(rows), rows.score(rows.focus), row_weights(sample)
+        parts: list[Any] = [is_positive(rows), rows.score(rows.focus), row_weights(sample)]
         if all(part.ndim == 1 for part in parts):
             return fit(_condensed(sample) or sample)
         shape = np.broadcast_shapes(*(part.shape for part in parts))
@@ -175,7 +175,7 @@ _declare(
     direction="zero",
     undefined="The truth holds only one class.",
 )
-_declare(
+OBSERVED_EXPECTED = _declare(
     "observed_expected",
     "The positive rows over the sum of the probabilities. Below 1, the probabilities run high.",
     _ratio,
