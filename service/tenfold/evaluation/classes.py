@@ -262,8 +262,14 @@ def choose_metrics(request: ClassRequest, data: ClassInput, models: Sequence[Cla
 def _chosen_metrics(request: ClassRequest, data: ClassInput, models: Sequence[Classified]) -> list[Metric]:
     classes = len(data.classes)
     added = [name for name, field in _ADDED_BY.items() if getattr(request, field) is not None]
-    asked = find_metrics(request.metrics or added, data.classes, data.positive)
+    asked = find_metrics(request.metrics or added, data.classes, data.positive, ordered=request.labels is not None)
     for metric in asked:
+        if metric.ordinal and data.off_list:
+            raise InputError(
+                f"{metric.name!r} needs the place of every prediction among `labels`, and some are not listed there. "
+                "Translate them with `label_map`, or leave their rows out.",
+                "/metrics",
+            )
         for model in models:
             if metric.needs not in model.offers:
                 where = f" in {model.pointer}" if model.pointer else ""
@@ -276,5 +282,6 @@ def _chosen_metrics(request: ClassRequest, data: ClassInput, models: Sequence[Cl
         for metric in metrics_for("classification")
         if (metric.default or metric in asked or (classes > 2 and metric.name == "roc_auc_ovo"))
         and metric.needs in offers
+        and (metric.monotone or len(data.models) == 1)  # A paired test could not say which model is better.
         and not lacks_positive(metric, classes, data.positive)
     ]

@@ -22,8 +22,8 @@ from tenfold.evaluation.classes import (
 from tenfold.evaluation.endpoint import Endpoint
 from tenfold.evaluation.notices import about_classes, about_model
 from tenfold.evaluation.rows import MOST_ROWS, QUICK_ROWS, Kept, RowsResult
-from tenfold.inference.curves import Curves, class_curves, top_class_calibration
-from tenfold.inference.distributions import critical
+from tenfold.inference.calibration import Calibration
+from tenfold.inference.curves import Curves, model_curves
 from tenfold.inference.estimates import Evaluation, Inference, merged
 from tenfold.inference.sampling import SamplingDesign
 from tenfold.inference.thresholds import Aim, BestThreshold, ThresholdRule, best_threshold
@@ -33,7 +33,7 @@ from tenfold.metrics.counts import confusion_matrix
 from tenfold.metrics.metric import METRICS, Metric, Needs
 from tenfold.metrics.ranking import places
 from tenfold.metrics.ranking_metrics import RankMetric, class_weights
-from tenfold.metrics.sample import Rows, Sample, bincount
+from tenfold.metrics.sample import Rows, Sample, bincount, kept
 from tenfold.schemas import Estimate, Label, Notice, Result, omitted
 from tenfold.tables import Fields, Labels, Matrix, Table, Values, canonical
 
@@ -111,11 +111,17 @@ class ModelScores:
 
     def estimates(self, metrics: Sequence[Metric]) -> dict[str, Estimate]:
         rows, design, inference = self.model.rows, self.of_rows.design, self.of_rows.inference
+        losses = [metric for metric in needing(metrics, "probabilities") if metric.loss]
 
         def of_losses() -> dict[str, Estimate]:
             found = self.of_cells.estimates(needing(metrics, "predictions"))
             # A copy of the rows takes their losses with it when it goes, before the ranking needs the memory.
-            return found | Evaluation(replace(rows), design, inference).estimates(needing(metrics, "probabilities"))
+            return found | Evaluation(replace(rows), design, inference).estimates(losses)
+
+        def of_calibration() -> dict[str, Estimate]:
+            if self.calibration:
+                self.calibration.p_value  # noqa: B018  The warning will need it.
+            return self.of_rows.estimates([each for each in needing(metrics, "probabilities") if each not in losses])
 
         def of_ranks() -> dict[str, Estimate]:
             areas = [metric for metric in metrics if isinstance(metric, RankMetric)]
@@ -124,9 +130,11 @@ class ModelScores:
                 places(rows)  # Each row's rank will be needed, and then serves the areas too.
             return self.of_rows.estimates(needing(metrics, "scores"))
 
-        threads_itself = design.plain or rows.classes > 2 or inference.rounds
-        losses, ranks = side_by_side(call, [of_losses, of_ranks], 0 if threads_itself else len(rows))
-        found = losses | ranks
+        if design.plain or rows.classes > 2 or inference.rounds:  # Then the ranking uses both threads itself.
+            parts = [*side_by_side(call, [of_losses, of_calibration], 0 if inference.rounds else len(rows)), of_ranks()]
+        else:
+            parts = side_by_side(call, [of_ranks, of_losses, of_calibration], len(rows))
+        found = {name: estimate for part in parts for name, estimate in part.items()}
         return {metric.name: found[metric.name] for metric in metrics}
 
     @property
@@ -139,7 +147,15 @@ class ModelScores:
         return self.class_weights if design.frequency else bincount(rows.truth, None, rows.classes)
 
     def notices(self, estimates: dict[str, Estimate], name: str = "") -> list[Notice]:
-        return list(about_model(self.model.rows, estimates, self.class_weights.max() / self.class_weights.sum(), name))
+        found = about_model(self.model.rows, estimates, self.class_weights.max() / self.class_weights.sum(), name)
+        return [*found, *(self.calibration.notices(name) if self.calibration else ())]
+
+    @kept
+    def calibration(self) -> Calibration | None:
+        rows = self.model.rows
+        if "probabilities" not in self.model.offers or (rows.classes == 2 and rows.positive is None):
+            return None
+        return Calibration(self.of_rows.sample, self.of_rows.design)
 
 
 def needing(metrics: Sequence[Metric], *needs: Needs) -> list[Metric]:
@@ -243,16 +259,13 @@ def _add_curves(result: ClassificationResult, request: ClassificationRequest, sc
             f"The curves would have too many points. Set `curve_points` to {_MOST_POINTS // drawn:,} or less.",
             "/curve_points",
         )
-    probabilities, intervals = "probabilities" in scores.model.offers, evaluation.ranks if request.intervals else None
-    curves = class_curves(evaluation.sample, None if points == "all" else points, probabilities, intervals)
-    if rows.classes == 2:
-        result.curves = curves[0] if rows.positive is not None else Curves(roc=curves[0].roc)
-        return
-    for figures, own in zip(result.per_class, curves, strict=True):
+    intervals, most = evaluation.ranks if request.intervals else None, None if points == "all" else points
+    whole, classes = model_curves(
+        evaluation.sample, most, scores.calibration, evaluation.inference.confidence, intervals
+    )
+    result.curves = Curves(roc=whole.roc) if whole and rows.classes == 2 and rows.positive is None else whole
+    for figures, own in zip(result.per_class, classes, strict=False):
         figures.curves = own
-    if probabilities:
-        z = critical(request.confidence) if request.intervals else 0.0
-        result.curves = Curves(calibration=top_class_calibration(evaluation.sample, evaluation.design.effective, z))
 
 
 def _add_thresholds(result: ClassificationResult, request: ClassificationRequest, scores: ModelScores) -> None:

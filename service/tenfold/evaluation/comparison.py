@@ -11,7 +11,7 @@ from tenfold.evaluation.classes import Classified, ClassRequest, ModelPrediction
 from tenfold.evaluation.classification import ModelScores, needing
 from tenfold.evaluation.endpoint import Endpoint
 from tenfold.evaluation.notices import about_classes
-from tenfold.evaluation.regression import about_fit, read_numbers, regression_metrics
+from tenfold.evaluation.regression import NumberRequest, about_fit, read_numbers, regression_metrics
 from tenfold.evaluation.rows import MetricsRequest, RowsResult
 from tenfold.inference.estimates import Evaluation, Inference, merged
 from tenfold.inference.paired import Comparison
@@ -27,7 +27,7 @@ from tenfold.tables import Fields, Table
 _FOR_CLASSES = [name for name in ClassRequest.model_fields if name not in MetricsRequest.model_fields]
 
 
-class ComparisonRequest(ClassRequest):
+class ComparisonRequest(ClassRequest, NumberRequest):
     task: Task | None = None
     """It can be left out where a model has `y_score`."""
     models: Annotated[dict[str, ModelPredictions], Field(min_length=2, max_length=100)]
@@ -88,6 +88,8 @@ def _compare_numbers(
 def _compare_classes(
     request: ComparisonRequest, fields: Fields, models: Mapping[str, ModelPredictions]
 ) -> ComparisonResult:
+    if request.quantile is not None:
+        raise InputError("/quantile is for regression. Leave it out, or change `task`.", "/quantile")
     data = read_classes(request, fields, models)
     shared, rows, design = choose_metrics(request, data, data.models), [m.rows for m in data.models], data.kept.design
     if not shared:

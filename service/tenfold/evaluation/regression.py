@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from tenfold.arrays import Floats, generator
 from tenfold.evaluation.endpoint import Endpoint
@@ -17,7 +18,7 @@ from tenfold.metrics.compiled import side_by_side
 from tenfold.metrics.error_metrics import residual_quantiles, residuals
 from tenfold.metrics.metric import METRICS, Metric
 from tenfold.metrics.registry import find_metrics, metrics_for
-from tenfold.metrics.sample import Rows, Sample
+from tenfold.metrics.sample import Options, Rows, Sample
 from tenfold.schemas import Estimate, Notice, Result, omitted
 from tenfold.tables import Fields, Table, Values
 
@@ -25,7 +26,12 @@ _SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
 _POINTS = 500
 
 
-class RegressionRequest(MetricsRequest):
+class NumberRequest(MetricsRequest):
+    quantile: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """Adds `pinball`, for predictions of this quantile. Its default is 0.5."""
+
+
+class RegressionRequest(NumberRequest):
     y_pred: Values | None = None
     """The predicted number of each row."""
     curves: bool = True
@@ -47,19 +53,24 @@ class RegressionResult(RowsResult):
     warnings: list[Notice]
 
 
-def read_numbers(request: MetricsRequest, fields: Fields, models: Mapping[str, Any]) -> tuple[list[Rows], Kept, float]:
+def read_numbers(request: NumberRequest, fields: Fields, models: Mapping[str, Any]) -> tuple[list[Rows], Kept, float]:
     """The rows of the `y_pred` under each pointer, and the unit that they were divided by."""
     given = {"/y_true": fields.default(request.y_true, "y_true"), **models}
     columns = [fields.numbers(value, pointer) for pointer, value in given.items()]
     kept = keep_rows(request, fields)
     (truth, *predictions), unit = in_range([kept.of(column) for column in columns])
-    return [Rows(truth, predicted) for predicted in predictions], kept, unit
+    options = Options() if request.quantile is None else Options(quantile=request.quantile)
+    return [Rows(truth, predicted, options=options) for predicted in predictions], kept, unit
 
 
-def regression_metrics(request: MetricsRequest) -> list[Metric]:
+def regression_metrics(request: NumberRequest) -> list[Metric]:
     if request.metrics:
         return find_metrics(request.metrics, None, None)
-    return [metric for metric in metrics_for("regression") if metric.default]
+    return [
+        metric
+        for metric in metrics_for("regression")
+        if metric.default or (request.quantile and metric.name == "pinball")
+    ]
 
 
 def about_fit(estimates: Mapping[str, Estimate], name: str = "") -> Iterator[Notice]:

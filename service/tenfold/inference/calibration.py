@@ -22,7 +22,7 @@ WARNING_LEVEL = 0.01
 
 _POINTS = np.linspace(0.005, 0.995, 50)
 _EVENTS_FOR_MORE_KNOTS = (30, 100, 1_000)
-_KNOTS = ([], [0.1, 0.5, 0.9], [0.05, 0.35, 0.65, 0.95], [0.05, 0.275, 0.5, 0.725, 0.95])
+_KNOTS: tuple[list[float], ...] = ([], [0.1, 0.5, 0.9], [0.05, 0.35, 0.65, 0.95], [0.05, 0.275, 0.5, 0.725, 0.95])
 """Harrell's quantiles. With under 30 rows of the rarer class the curve is a straight line in the log odds."""
 _GROUPS_A_KNOT = 10
 
@@ -97,7 +97,7 @@ class Calibration:
         return np.array(columns).T
 
     def quantile_bins(self, count: int) -> Floats:
-        """For about equal shares of the rows, with ties kept together: their weight, positives and summed probability."""
+        """For about equal shares of the rows, ties together: their weight, positives and summed probability."""
         sizes = np.bincount(self._bin_of_cell, self._shares)
         places = ((np.cumsum(sizes) - sizes / 2) * count).astype(np.int64)[self._bin_of_cell]
         return np.column_stack([np.bincount(places, self.weights * each) for each in (1, self.truth, self.predicted)])
@@ -144,7 +144,7 @@ class Calibration:
     def notices(self, name: str = "") -> list[Notice]:
         if self.p_value is None or self.p_value >= WARNING_LEVEL:
             return []
-        slope, ratio = (finite(metric.value(self.sample)) for metric in (SLOPE, OBSERVED_EXPECTED))
+        slope, ratio = (finite(float(metric.value(self.sample))) for metric in (SLOPE, OBSERVED_EXPECTED))
         figures = [] if slope is None else [f"the calibration slope is {slope:.2f} (below 1 is too extreme)"]
         figures += [] if ratio is None else [f"observed over expected is {ratio:.2f} (below 1 is too high)"]
         message = (

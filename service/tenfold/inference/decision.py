@@ -84,7 +84,7 @@ def _effective_rows(false: Floats, true: Floats, odds: Floats, products: Floats,
     variance = squares / total**2 * design.effective / max(design.effective - 1, 1)
     # A row or two say little about how rows cluster, so one more counts as if a whole unit were alike.
     unseen = (1 + odds**2) / 2 / total
-    return (true + odds**2 * false - benefit**2 + unseen) / (np.maximum(variance, 0) + unseen / design.effective)  # type: ignore[no-any-return]
+    return (true + odds**2 * false - benefit**2 + unseen) / (np.maximum(variance, 0) + unseen / design.effective)
 
 
 def _group_products(
@@ -146,7 +146,7 @@ def _flag_in_turn(
     flagged: Floats,
     products: Floats,
 ) -> None:
-    """From the highest risk down, what each row adds to the products of its group's totals: one pass for all thresholds."""
+    """From the highest risk down, what each row adds to the products of its group's totals."""
     for place in range(len(order) - 1, -1, -1):
         row = np.uint64(order[place])
         group, count = np.uint64(groups[row]), passed[row]
