@@ -1,7 +1,8 @@
 """`/v1/metrics/regression`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from operator import call
 from typing import Annotated, Any
 
 import numpy as np
@@ -103,7 +104,8 @@ def _estimates(evaluation: Evaluation, metrics: Sequence[Metric]) -> dict[str, E
         return evaluation.estimates(metrics)
     METRICS["spearman"].value(evaluation.sample)
     parts = [[kendall], [metric for metric in metrics if metric is not kendall]]
-    own, rest = side_by_side(evaluation.estimates, parts, evaluation.design.rows)
+    jobs: list[Callable[[], Any]] = [partial(evaluation.estimates, part) for part in parts]
+    own, rest, _ = side_by_side(call, [*jobs, partial(residual_quantiles, evaluation.sample)], evaluation.design.rows)
     return {metric.name: (own | rest)[metric.name] for metric in metrics}
 
 

@@ -93,8 +93,8 @@ def _group_products(
     assert design.groups is not None
     products, flagged = np.zeros((count + 1, 5)), np.zeros((len(design.sizes), 3))
     flagged[:, 2] = design.sizes
-    order = np.argsort(passed, kind="stable")
-    _flag_in_turn(order, passed, positive, design.groups, row_weights(sample), flagged, products)
+    scratch = np.zeros(count + 2, np.int64), np.empty(design.rows, np.int64), np.empty(design.rows)
+    _flag_in_turn(passed, positive, design.groups, row_weights(sample), flagged, products, *scratch)
     return np.cumsum(products[:0:-1], axis=0)[::-1].T
 
 
@@ -128,34 +128,50 @@ def _tally(
 
 
 @kernel(
-    reads(np.int64),
     reads(np.uint8),
     reads(np.bool_),
     reads(np.int64, 1, "A"),
     reads(np.float64, 1, "A"),
     writes(np.float64, 2),
     writes(np.float64, 2),
-    passes=2,
+    writes(np.int64),
+    writes(np.int64),
+    writes(np.float64),
+    passes=3,
 )
 def _flag_in_turn(
-    order: Ints,
     passed: NDArray[np.uint8],
     positive: Bools,
     groups: Ints,
     weights: Floats,
     flagged: Floats,
     products: Floats,
+    ends: Ints,
+    keys: Ints,
+    sizes: Floats,
 ) -> None:
-    """From the highest risk down, what each row adds to the products of its group's totals."""
-    for place in range(len(order) - 1, -1, -1):
-        row = np.uint64(order[place])
-        group, count = np.uint64(groups[row]), passed[row]
-        true = weights[row] * positive[row]
-        false = weights[row] - true
-        products[count, 0] += false * (2 * flagged[group, 0] + false)
-        products[count, 1] += false * flagged[group, 1] + true * flagged[group, 0]
-        products[count, 2] += true * (2 * flagged[group, 1] + true)
-        products[count, 3] += false * flagged[group, 2]
-        products[count, 4] += true * flagged[group, 2]
-        flagged[group, 0] += false
-        flagged[group, 1] += true
+    """A counting sort; then from the highest risk down, what each row adds to the products of its group's totals."""
+    for count in passed:
+        ends[count + 1] += 1
+    for count in range(1, len(ends)):
+        ends[count] += ends[count - 1]
+    for row in range(len(passed)):
+        place = ends[passed[row]]
+        keys[place], sizes[place] = 2 * groups[row] + positive[row], weights[row]
+        ends[passed[row]] += 1
+    for count in range(len(products) - 1, 0, -1):
+        added = products[count]
+        for place in range(ends[count - 1], ends[count]):
+            group, true = np.uint64(keys[place] >> 1), sizes[place] * (keys[place] & 1)
+            false, had_false, had_true, size = (
+                sizes[place] - true,
+                flagged[group, 0],
+                flagged[group, 1],
+                flagged[group, 2],
+            )
+            added[0] += false * (2 * had_false + false)
+            added[1] += false * had_true + true * had_false
+            added[2] += true * (2 * had_true + true)
+            added[3] += false * size
+            added[4] += true * size
+            flagged[group, 0], flagged[group, 1] = had_false + false, had_true + true

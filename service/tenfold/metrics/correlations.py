@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tenfold.arrays import Floats, Ints
-from tenfold.metrics.compiled import kernel, reads, side_by_side, writes
+from tenfold.arrays import Floats
+from tenfold.metrics.compiled import side_by_side
+from tenfold.metrics.concordance import twice_net_before
 from tenfold.metrics.error_metrics import centred
 from tenfold.metrics.metric import Metric, register
 from tenfold.metrics.ordering import Steps, midpoints, steps
@@ -79,60 +80,20 @@ def _spearman_influence(sample: Sample) -> Floats:
 def _concordance(sample: Sample) -> Floats:
     """For each row, the weight of the rows that are ordered like it, less that of those ordered against it."""
     x, y = _steps(sample.rows)
-    weights = np.ones(1) if sample.weights is None else look_up(sample.weights, x.order)
-    shape = np.broadcast_shapes(x.order.shape, y.order.shape, weights.shape)
-    x_steps, y_steps, weights = (
-        np.ascontiguousarray(np.broadcast_to(each, shape)).reshape(-1, shape[-1])
-        for each in (look_up(x.of_row, x.order), look_up(y.of_row, x.order), weights)
-    )
-    swept = np.empty(weights.shape)
-    _sweep(x_steps, y_steps, weights, swept, np.empty((2, y.count + 1)))
-    net = bincount(x.order, swept.reshape(shape), shape[-1])
-    return net - 2 * _ranks(sample).y
-
-
-@kernel(
-    reads(np.int64, 2),
-    reads(np.int64, 2),
-    reads(np.float64, 2),
-    writes(np.float64, 2),
-    writes(np.float64, 2),
-    passes=10,
-)
-def _sweep(x: Ints, y: Ints, weights: Floats, net: Floats, scratch: Floats) -> None:
-    """Along rising x, with a Fenwick tree over y: the net weight below each row, before plus after its ties enter."""
-    tree, level = scratch[0], scratch[1]
-    for batch in range(len(x)):
-        for step in range(len(tree)):
-            tree[step] = level[step] = 0.0
-        start, entered = 0, 0.0
-        while start < x.shape[1]:
-            end = start + 1
-            while end < x.shape[1] and x[batch, end] == x[batch, start]:
-                end += 1
-            for after in range(2):
-                for row in range(start, end):
-                    if after and end - start == 1:
-                        net[batch, row] *= 2
-                        continue
-                    below, node = 0.0, y[batch, row]
-                    while node > 0:
-                        below += tree[node]
-                        node &= node - 1
-                    net[batch, row] = 2 * below + level[y[batch, row]] - entered + (net[batch, row] if after else 0.0)
-                for row in range(start, start if after else end):
-                    entered += weights[batch, row]
-                    level[y[batch, row]] += weights[batch, row]
-                    node = y[batch, row] + 1
-                    while node < len(tree):
-                        tree[node] += weights[batch, row]
-                        node += node & -node
-            start = end
+    if x.count < y.count:  # Ties cost a second sweep in x, and save time in y.
+        return twice_net_before(y, x, sample.weights) - 2 * _ranks(sample).x
+    return twice_net_before(x, y, sample.weights) - 2 * _ranks(sample).y
 
 
 @once
 def _tie_sizes(sample: Sample) -> list[Floats]:
-    return [bincount(side.of_row, sample.weights, side.count) for side in _steps(sample.rows)]
+    return [_step_sizes(side, sample.weights) for side in _steps(sample.rows)]
+
+
+def _step_sizes(side: Steps, weights: Floats | None) -> Floats:
+    if weights is None and side.count == side.of_row.size:
+        return np.broadcast_to(1.0, side.of_row.shape)
+    return bincount(side.of_row, weights, side.count)
 
 
 def _untied(sizes: Floats) -> Any:

@@ -9,7 +9,9 @@ import numpy as np
 
 from tenfold.arrays import Floats, Ints
 from tenfold.metrics.metric import Metric, register, register_mean
+from tenfold.metrics.ordering import steps
 from tenfold.metrics.sample import Rows, Sample, look_up, once, total, wide
+from tenfold.metrics.sorting import sorted_values
 
 _SQUARED_TAIL = 3.0
 _PAIRINGS = 64
@@ -109,13 +111,13 @@ class Quantiles:
 def _quantiles_of(values: Callable[[Rows], Floats]) -> Callable[[Sample], Quantiles]:
     @once
     def ordered(rows: Rows) -> tuple[Floats, Ints]:
-        order = np.argsort(values(rows), axis=-1)
+        order = steps(values(rows)).order
         return look_up(values(rows), order), order
 
     @once
     def quantiles(sample: Sample) -> Quantiles:
         if sample.weights is None:
-            return Quantiles(np.sort(values(sample.rows), axis=-1), np.arange(1.0, len(sample.rows) + 1))
+            return Quantiles(sorted_values(values(sample.rows)), np.arange(1.0, len(sample.rows) + 1))
         rising, order = ordered(sample.rows)
         return Quantiles(rising, np.cumsum(look_up(sample.weights, order), axis=-1))
 

@@ -1,4 +1,4 @@
-"""Ranks with ties, from the fastest sort that NumPy has."""
+"""Dense ranks, which keep ties together."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from tenfold.arrays import Floats, Ints
 from tenfold.metrics.compiled import kernel, reads, writes
+from tenfold.metrics.sorting import MAGNITUDE, sort_keys
 
 _PACKED_FROM = 5_000
-_MAGNITUDE = np.int64(2**63 - 1)
 
 
 @dataclass(frozen=True)
@@ -27,25 +27,26 @@ def steps(values: Floats) -> Steps:
     rows = values.shape[-1]
     of_row = np.empty(values.shape, dtype=np.int64)
     if values.ndim == 1 and rows >= _PACKED_FROM:
-        order, distinct = _packed_order(values)
+        order, distinct = _packed_order(values, of_row)
     else:
         order = np.argsort(values, axis=-1)
         ordered = np.take_along_axis(values, order, -1)
         distinct = np.ones(values.shape, dtype=bool)
         np.not_equal(ordered[..., 1:], ordered[..., :-1], out=distinct[..., 1:])
-    return Steps(of_row, order, _number(order.reshape(-1, rows), distinct.reshape(-1, rows), of_row.reshape(-1, rows)))
+    count = _number(order.reshape(-1, rows), distinct.reshape(-1, rows), of_row.reshape(-1, rows))
+    return Steps(of_row, order, int(count))
 
 
-def _packed_order(values: Floats) -> tuple[Ints, np.ndarray]:
+def _packed_order(values: Floats, scratch: Ints) -> tuple[Ints, np.ndarray]:
     """The order, and where a new value starts in it.
 
-    NumPy sorts integers several times faster than it argsorts, so each row's number replaces the last bits of its
+    Sorting integers is several times faster than an argsort, so each row's number replaces the last bits of its
     value. Only neighbours that agree in all other bits are then compared in full.
     """
     mask = (1 << len(values).bit_length()) - 1
     order = np.empty(len(values), dtype=np.int64)
     _pack(values.view(np.int64), mask, order)
-    order.sort()
+    sort_keys(order, scratch)
     distinct, unsettled = np.empty(len(values), dtype=bool), np.zeros(len(values), dtype=bool)
     _unpack(order, mask, values, distinct, unsettled)
     places = np.flatnonzero(unsettled)
@@ -60,7 +61,7 @@ def _packed_order(values: Floats) -> tuple[Ints, np.ndarray]:
 @kernel(reads(np.int64), np.int64, writes(np.int64))
 def _pack(bits: Ints, mask: int, keys: Ints) -> None:
     for row in range(len(bits)):
-        magnitude = bits[row] & _MAGNITUDE
+        magnitude = bits[row] & MAGNITUDE
         keys[row] = ((-magnitude if bits[row] < 0 else magnitude) & ~mask) | row
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import call
 from typing import Any
 
@@ -11,6 +12,7 @@ from tenfold.arrays import Bools, Floats, Ints
 from tenfold.metrics.compiled import kernel, reads, side_by_side, writes
 from tenfold.metrics.ordering import steps
 from tenfold.metrics.sample import Rows, Sample, bincount, is_made, kept, once
+from tenfold.metrics.sorting import MAGNITUDE, sort_keys
 
 _MOST_KEPT = 10_000_000
 """Past this many scores, keeping every class's Ranking would take gigabytes."""
@@ -102,37 +104,37 @@ def rankings(sample: Sample) -> Sequence[Ranking]:
 
 def rank(scores: Floats, positive: Bools) -> Ranking:
     """Unweighted rows need no argsort: each class is sorted alone, and the two are merged."""
-    parted = np.empty(len(scores))
-    negatives = _part(np.ascontiguousarray(scores), positive, parted)
-    weights, thresholds = np.empty((len(scores), 2)), np.empty(len(scores))
+    parted, thresholds = np.empty(len(scores), np.int64), np.empty(len(scores), np.int64)
+    negatives = _part(np.ascontiguousarray(scores).view(np.int64), positive, parted)
+    weights = np.empty((len(scores), 2))
+    sorts = [partial(sort_keys, parted[side], thresholds[side]) for side in (slice(negatives), slice(negatives, None))]
     # The thread with the smaller class goes on to page in the answer's memory.
-    jobs = [parted[:negatives].sort, parted[negatives:].sort, lambda: weights.fill(0), lambda: thresholds.fill(0)]
-    side_by_side(call, jobs, len(scores) // 2)
+    side_by_side(call, [*sorts, partial(weights.fill, 0)], len(scores) // 2)
     count = _merge(parted, negatives, weights, thresholds)
-    return Ranking(weights[:count], lambda: thresholds[:count])
+    return Ranking(weights[:count], lambda: thresholds[:count].view(np.float64))
 
 
-@kernel(reads(np.float64), reads(np.bool_), writes(np.float64))
-def _part(scores: Floats, positive: Bools, parted: Floats) -> int:
-    front, back = 0, len(scores) - 1
-    for row in range(len(scores)):
+@kernel(reads(np.int64), reads(np.bool_), writes(np.int64))
+def _part(bits: Ints, positive: Bools, parted: Ints) -> int:
+    front, back = 0, len(bits) - 1
+    for row in range(len(bits)):
         # Writing to both ends leaves no branch to mispredict.
-        parted[front] = parted[back] = scores[row]
+        parted[np.uint64(front)] = parted[np.uint64(back)] = -(bits[row] & MAGNITUDE) if bits[row] < 0 else bits[row]
         back -= positive[row]
         front += 1 - positive[row]
     return front
 
 
-@kernel(reads(np.float64), np.int64, writes(np.float64, 2), writes(np.float64))
-def _merge(parted: Floats, negatives: int, weights: Floats, thresholds: Floats) -> int:
-    left, right, step, last = negatives - 1, len(parted) - 1, -1, np.nan
+@kernel(reads(np.int64), np.int64, writes(np.float64, 2), writes(np.int64))
+def _merge(parted: Ints, negatives: int, weights: Floats, thresholds: Ints) -> int:
+    left, right, step, last = negatives - 1, len(parted) - 1, -1, ~MAGNITUDE
     for _ in range(len(parted)):
-        low, high = parted[np.uint64(max(left, 0))], parted[np.uint64(right)]
-        side = int((right >= negatives) & ((left < 0) | (high > low)))
-        score = parted[np.uint64(left + side * (right - left))]
+        low = parted[np.uint64(left)] if left >= 0 else ~MAGNITUDE
+        high = parted[np.uint64(right)] if right >= negatives else ~MAGNITUDE
+        side, key = int(high > low), max(low, high)
         right -= side
         left -= 1 - side
-        step += score != last
+        step += key != last
         weights[np.uint64(step), np.uint64(side)] += 1
-        thresholds[np.uint64(step)] = last = score
+        last, thresholds[np.uint64(step)] = key, -(key & MAGNITUDE) if key < 0 else key
     return step + 1
