@@ -30,8 +30,8 @@ def test_df_is_the_divergence(learner):
     engine = engine_for([learner], data, converge=True)
     described, divergence = engine.describe(), 0
     for row, step in enumerate(1e-5 * np.eye(20)):
-        nudged = replace(engine, data=replace(data, y=data.y + step)).describe().fitted.test.values[0, row]
-        divergence += (nudged - described.fitted.test.values[0, row]) / 1e-5
+        nudged = replace(engine, data=replace(data, y=data.y + step)).describe().test.values[0, row]
+        divergence += (nudged - described.test.values[0, row]) / 1e-5
     assert described.sizes[0].df == pytest.approx(divergence, abs=1e-4)
 
 
@@ -59,9 +59,9 @@ def test_logistic_reaches_the_optimum_that_newtons_method_finds(C):
     # Without a penalty, neither units nor a repeated column may matter.
     X = data.X if C else np.column_stack([data.X * [1e7, 1, 1e-4, 1], data.X[:, 1]])
     described = engine_for([{"type": "logistic", "params": {"C": C}}], dataset(X, data.y, 2), converge=True).describe()
-    np.testing.assert_allclose(described.fitted.test.scores[0, :, 1], p, atol=1e-9)
+    np.testing.assert_allclose(described.test.scores[0, :, 1], p, atol=1e-9)
     assert described.sizes[0].df == pytest.approx(np.linalg.solve(hessian + penalty, hessian).trace())
-    assert described.fitted.unconverged[0] == 0
+    assert not described.diagnostics.unconverged
 
 
 def test_a_faint_penalty_leaves_all_parameters_of_many_classes():

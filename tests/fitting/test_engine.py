@@ -75,13 +75,13 @@ def test_a_failed_candidate_has_its_cause_and_the_others_finish():
 def test_fits_that_do_not_converge_are_counted():
     data = sample(classes=2)
     engine = engine_for([{"type": "logistic", "grid": {"max_iter": [1, 100]}}], data)
-    assert list(engine.predict(KFold(k=3).split(data, 0)).unconverged) == [3, 0]
+    assert engine.predict(KFold(k=3).split(data, 0)).diagnostics.unconverged == {0: 3}
 
 
 def test_least_squares_that_drops_a_small_column_counts_as_unconverged():
     data = sample()
     engine = engine_for(["linear"], replace(data, X=data.X * [1, 1e9, 1, 1]))
-    assert list(engine.predict([Split(REST, FIRST)]).unconverged) == [1]
+    assert engine.predict([Split(REST, FIRST)]).diagnostics.unconverged == {0: 1}
 
 
 def test_a_column_with_no_value_in_training_leaves_the_baseline():

@@ -133,7 +133,7 @@ def test_class_weights_follow_their_labels_when_a_class_is_absent():
 def test_an_ensemble_counts_the_unconverged_fits_of_its_members():
     params = FEW | {"estimator": {"type": "logistic", "params": {"max_iter": 1}}}
     engine = engine_for([{"type": "bagging", "params": params}, "lda"], data := sample(classes=2))
-    assert engine.predict(KFold(k=2).split(data, 0)).unconverged.tolist() == [2, 0]
+    assert engine.predict(KFold(k=2).split(data, 0)).diagnostics.unconverged == {0: 2}
 
 
 def test_calibrated_svm():

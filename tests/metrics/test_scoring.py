@@ -49,7 +49,7 @@ def test_batches_match_requests_for_each_candidate_split_and_weighting(classes):
 
 def test_failed_candidates_and_scores_that_are_no_probabilities_give_nan():
     failed, uncalibrated = (
-        Scorer(*study(2, **each)) for each in ({"failures": {1: "?"}}, {"probabilistic": np.arange(2) > 0})
+        Scorer(*study(2, **each)) for each in ({"failures": {1: "?"}}, {"outputs": np.array([1, 2])})
     )
     assert np.isnan(failed.score(METRICS["accuracy"])).tolist() == [False, True]
     assert np.isnan(uncalibrated.score(METRICS["brier"])).tolist() == [True, False]

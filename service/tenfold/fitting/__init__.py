@@ -1,9 +1,10 @@
 """Data, splits and candidates to predictions. Importing this does not import scikit-learn."""
 
-from tenfold.fitting.engine import Described, Engine
-from tenfold.fitting.run import Fitted
-from tenfold.fitting.split_fitter import Size
+from tenfold.fitting.diagnostics import FitDiagnostics
+from tenfold.fitting.engine import Engine, FitRequest
+from tenfold.fitting.predictors import Size
+from tenfold.fitting.result import ResampleResult
 from tenfold.fitting.tuning import InnerScores, Rule, Tuning
 from tenfold.fitting.warming import warm
 
-__all__ = ["Described", "Engine", "Fitted", "InnerScores", "Rule", "Size", "Tuning", "warm"]
+__all__ = ["Engine", "FitDiagnostics", "FitRequest", "InnerScores", "ResampleResult", "Rule", "Size", "Tuning", "warm"]

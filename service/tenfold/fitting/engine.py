@@ -1,16 +1,20 @@
 """The one place that fits."""
 
 from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from tenfold.arrays import Floats
+from tenfold.arrays import Floats, Ints
 from tenfold.errors import InputError, listing
+from tenfold.fitting.batching import bundles, families_of
+from tenfold.fitting.predictors import split_id
 from tenfold.fitting.preprocessing import Columns
-from tenfold.fitting.run import FitOptions, Fitted, Run, derived_seed, group
-from tenfold.fitting.split_fitter import Size
+from tenfold.fitting.result import ResampleResult, training_rows
+from tenfold.fitting.run import FitOptions, Run, derived_seed, fit_seed
 from tenfold.fitting.tuning import InnerScores, Rule, Tuning, choose
 from tenfold.learners import Candidate, Shape
 from tenfold.resampling import Split
@@ -20,11 +24,14 @@ _MOST_RANKED_CELLS = 10_000_000
 """How many inner predictions are held at once, where the families allow."""
 
 
-@dataclass(frozen=True)
-class Described:
-    fitted: Fitted
-    """Its test predictions are those of every row."""
-    sizes: list[Size]
+class FitRequest(NamedTuple):
+    """One fit that external learners must make. Rows are positions in the table as it was sent."""
+
+    id: str
+    train: Ints
+    predict: Ints
+    seed: int
+    candidates: Sequence[Candidate]
 
 
 @dataclass(frozen=True)
@@ -62,19 +69,38 @@ class Engine:
         scores: bool = False,
         train: bool | Container[int] = False,
         train_limit: int | None = None,
-    ) -> Fitted:
+    ) -> ResampleResult:
         """Predict each split's test rows, and up to `train_limit` training rows of the splits with keys in `train`."""
         options = FitOptions(
             self.seed, scores, self.threshold, self.converge, self.shortcuts, False, train, train_limit
         )
         return Run(self._columns, self._chosen(which), splits, options, self._tune).finish()
 
-    def describe(self, which: Sequence[int] | None = None) -> Described:
+    def describe(self, which: Sequence[int] | None = None) -> ResampleResult:
         """One fit on all rows, with each model's size."""
         rows = np.arange(len(self.data))
         options = FitOptions(self.seed, True, self.threshold, self.converge, self.shortcuts, True, False, None)
-        fitted = Run(self._columns, self._chosen(which), [Split(rows, rows)], options, self._tune).finish()
-        return Described(fitted, fitted.sizes)
+        return Run(self._columns, self._chosen(which), [Split(rows, rows)], options, self._tune).finish()
+
+    def requests(
+        self, splits: Sequence[Split], *, train: bool | Container[int] = False, train_limit: int | None = None
+    ) -> Iterator[FitRequest]:
+        """Every fit that `predict` may ask of the external candidates, without making any."""
+        external, source = [each for each in self.candidates if each.external], self.data.source
+        assert source is not None
+        options = [option for each in external for option in each.alternatives or (each,)]
+        trained = training_rows(splits, train, train_limit)
+        for place, split in enumerate(splits):
+            seed, rows = fit_seed(self.seed, split), np.concatenate([split.test, trained.get(place, split.test[:0])])
+            yield FitRequest(split_id(self.data, split.train, seed), source[split.train], source[rows], seed, options)
+            if tuned := [option for each in external for option in each.alternatives]:
+                yield from replace(self, candidates=tuned).inner_requests(split)
+
+    def inner_requests(self, split: Split) -> Iterator[FitRequest]:
+        """The same for `rank`, which makes no fit where the rows are too few to split."""
+        with suppress(InputError):
+            inner, splits = self._inner(self.candidates, split)
+            yield from inner.requests(splits)
 
     def rank(self, split: Split, which: Sequence[int] | None = None, *, errors: bool = True) -> InnerScores:
         """Score the candidates by the inner resampling of the split's training rows. Its test rows take no part."""
@@ -88,7 +114,7 @@ class Engine:
 
     def families(self) -> list[list[int]]:
         """The candidates that share their fitting, and so belong in one part."""
-        return group(self.candidates)
+        return families_of(self.candidates)
 
     def fits(self, which: Sequence[int] | None = None) -> int:
         """The models of one split, those of inner loops included, whether or not a shortcut spares their fits."""
@@ -118,19 +144,23 @@ class Engine:
     def _chosen(self, which: Sequence[int] | None) -> Sequence[Candidate]:
         return self.candidates if which is None else [self.candidates[index] for index in which]
 
+    def _inner(self, candidates: Sequence[Candidate], split: Split) -> tuple[Self, Sequence[Split]]:
+        """An engine on the split's training rows alone, and its inner splits."""
+        data, seed = self.data.take(split.train), derived_seed(self.seed, "inner", split.key)
+        return replace(self, data=data, candidates=candidates, seed=seed), self._tuning.inner.split(data, seed)
+
     def _rank(self, candidates: Sequence[Candidate], split: Split, errors: bool) -> InnerScores:
-        data, metric = self.data.take(split.train), self._tuning.metric
-        inner = replace(self, data=data, candidates=candidates, seed=derived_seed(self.seed, "inner", split.key))
-        ranking = InnerScores.blank(len(candidates))
+        metric, ranking = self._tuning.metric, InnerScores.blank(len(candidates))
         try:
-            splits = self._tuning.inner.split(data, inner.seed)
+            inner, splits = self._inner(candidates, split)
         except InputError as error:
-            ranking.failures.update(dict.fromkeys(range(len(candidates)), f"In an inner loop: {error.detail}"))
+            cause = f"In an inner loop: {error.detail}"
+            ranking.diagnostics.failures.update(dict.fromkeys(range(len(candidates)), cause))
             return ranking
-        cells = len(splits) * len(splits[0].test) * len(data.classes or [None])
-        for which in _bundles(inner.families(), _MOST_RANKED_CELLS // max(cells, 1)):
-            fitted = inner.predict(splits, which, scores=metric.needs != "predictions")
-            ranking.record(which, data, fitted, metric, errors)
+        cells = len(splits) * len(splits[0].test) * len(inner.data.classes or [None])
+        for _, which in bundles(((len(each), each) for each in inner.families()), _MOST_RANKED_CELLS // max(cells, 1)):
+            result = inner.predict(splits, which, scores=metric.needs != "predictions")
+            ranking.record(which, inner.data, result, metric, errors)
         return ranking
 
     def _tune(self, candidate: Candidate, split: Split) -> int:
@@ -138,11 +168,13 @@ class Engine:
         pick = choose(candidate.alternatives, self._tuning.metric, ranking.scores, ranking.errors, "best")
         if pick is None:
             undefined = f"{self._tuning.select_by} is undefined on the inner splits. Change `select_by` or `inner`."
-            raise ValueError(f"Tuning could score no alternative. {next(iter(ranking.failures.values()), undefined)}")
+            raise ValueError(
+                f"Tuning could score no alternative. {next(iter(ranking.diagnostics.failures.values()), undefined)}"
+            )
         return pick
 
     def _seconds(self, candidates: Sequence[Candidate], train_rows: int, test_rows: int) -> float:
-        families = ([candidates[position] for position in family] for family in group(candidates))
+        families = ([candidates[position] for position in family] for family in families_of(candidates))
         return sum(self._family_seconds(family, max(train_rows, 1), test_rows) for family in families)
 
     def _family_seconds(self, family: list[Candidate], train_rows: int, test_rows: int) -> float:
@@ -159,13 +191,3 @@ class Engine:
             inner_rows = round(train_rows * trained), round(train_rows * tested)
             seconds += 1e-3 + splits * self._seconds(first.alternatives, *inner_rows)
         return seconds
-
-
-def _bundles(families: list[list[int]], most: int) -> Iterator[list[int]]:
-    bundle: list[int] = []
-    for family in families:
-        if bundle and len(bundle) + len(family) > most:
-            yield bundle
-            bundle = []
-        bundle += family
-    yield bundle

@@ -1,37 +1,23 @@
 """One batch of work: some candidates on some splits."""
 
-from collections.abc import Callable, Container, Hashable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from warnings import WarningMessage
 
 import numpy as np
 
-from tenfold.arrays import Bools, Ints, generator
+from tenfold.arrays import Bools, generator
+from tenfold.fitting.batching import families_of
 from tenfold.fitting.guard import cause, guarded
+from tenfold.fitting.predictors import Fit, predictor_of
 from tenfold.fitting.preprocessing import Columns, Preprocessor
-from tenfold.fitting.sheet import Sheet, training_rows
-from tenfold.fitting.split_fitter import Fit, Size, SplitFitter
-from tenfold.learners import Answer, Candidate, Inputs
-from tenfold.metrics.predictions import Predictions
-from tenfold.resampling import Drawn, Folds, Split, tested_rows
+from tenfold.fitting.result import ResampleResult, training_rows
+from tenfold.learners import Answer, Candidate
+from tenfold.resampling import Drawn, Folds, Split
 
 _FEWEST_SHARED_FOLDS = 2
 _MOST_HELD_ROWS = 10_000_000
 """Random splits with more rows than this in all are drawn twice rather than held."""
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """Everything here is indexed by position among the candidates that were asked for."""
-
-    test: Predictions
-    train: Predictions | None
-    unconverged: Ints
-    """How many of each candidate's fits stopped short of convergence."""
-    picks: dict[int, Ints]
-    """For each tuned candidate, the alternative that it picked in each split."""
-    sizes: list[Size]
-    """Of the last split's models, where they were measured."""
 
 
 @dataclass(frozen=True)
@@ -50,12 +36,8 @@ def derived_seed(seed: int, purpose: str, key: int) -> int:
     return int(generator(seed, purpose, key).integers(2**31 - 1))
 
 
-def group(candidates: Sequence[Candidate]) -> list[list[int]]:
-    """The positions of each family, those with the same inputs next to one another."""
-    groups: dict[Inputs, dict[Hashable, list[int]]] = {}
-    for position, candidate in enumerate(candidates):
-        groups.setdefault(candidate.inputs, {}).setdefault(candidate.family, []).append(position)
-    return [family for families in groups.values() for family in families.values()]
+def fit_seed(seed: int, split: Split) -> int:
+    return derived_seed(seed, "fit", split.key)
 
 
 class Run:
@@ -70,24 +52,16 @@ class Run:
         tune: Callable[[Candidate, Split], int],
     ) -> None:
         self.columns, self.candidates, self.options, self.tune = columns, candidates, options, tune
-        data, count = columns.data, len(candidates)
-        if isinstance(splits, Drawn) and len(splits) * len(data) <= _MOST_HELD_ROWS:
+        if isinstance(splits, Drawn) and len(splits) * len(columns.data) <= _MOST_HELD_ROWS:
             splits = list(splits)
-        self.splits = splits
-        self.test = Sheet.blank(data, count, *tested_rows(splits), options.scores)
-        self.train: Sheet | None = None
+        self.splits, self.kinds = splits, set(map(predictor_of, candidates))
         trained = training_rows(splits, options.train, options.train_limit)
         self.train_places = {place: index for index, place in enumerate(trained)}
-        if trained:
-            bounds = np.cumsum([0, *map(len, trained.values())])
-            self.train = Sheet.blank(data, count, np.concatenate([*trained.values()]), bounds, options.scores)
-        self.failures: dict[int, str] = {}
-        self.unconverged = np.zeros(count, dtype=np.int64)
-        self.picks = {i: np.zeros(len(splits), np.int64) for i, c in enumerate(candidates) if c.alternatives}
-        self.sizes = [Size()] * count
+        self.result = ResampleResult.blank(columns.data, candidates, splits, [*trained.values()], options.scores)
+        self.failures = self.result.diagnostics.failures
 
-    def finish(self) -> Fitted:
-        families = group(self.candidates)
+    def finish(self) -> ResampleResult:
+        families = families_of(self.candidates)
         with guarded() as caught:
             pending = np.ones((len(self.candidates), len(self.splits)), dtype=bool)
             for family in families:
@@ -96,10 +70,7 @@ class Run:
             pending[:, list(self.train_places)] = True
             for place in np.flatnonzero(pending.any(axis=0)).tolist():
                 self._fit_split(place, families, pending[:, place].tolist(), caught)
-        probabilistic = np.array([candidate.probabilistic for candidate in self.candidates], dtype=bool)
-        train = None if self.train is None else self.train.predictions(probabilistic, self.failures)
-        test = self.test.predictions(probabilistic, self.failures)
-        return Fitted(test, train, self.unconverged, self.picks, self.sizes)
+        return self.result
 
     def _across_folds(self, family: list[int]) -> Bools | None:
         """Answer all folds at once where the learner can, and say for which members and folds that was exact."""
@@ -116,35 +87,30 @@ class Run:
             return None  # The plain fits tell why.
         if answers is None:
             return None
-        self.test.values[family] = answers.values
+        self.result.test.values[family] = answers.values
         return answers.exact & np.isfinite(answers.values).all(axis=1, keepdims=True)
 
     def _fit_split(self, place: int, families: list[list[int]], due: list[bool], caught: list[WarningMessage]) -> None:
         if len(self.failures) == len(self.candidates):
             return
-        split, options = self.splits[place], self.options
-        spans = [(self.test, self.test.span(place), 0)]
-        if self.train is not None and place in self.train_places:
-            spans.append((self.train, self.train.span(self.train_places[place]), len(split.test)))
-        query = np.concatenate([sheet.rows[span] for sheet, span, _ in spans])
+        split, options, train = self.splits[place], self.options, self.result.train
+        query, trained = split.test, self.train_places.get(place)
+        if train is not None and trained is not None:
+            query = np.concatenate([query, train.rows[train.span(trained)]])
         if not len(query):
             return
-        fitter = SplitFitter(
-            self.columns,
-            split.train,
-            query,
-            derived_seed(options.seed, "fit", split.key),
-            options.scores or options.threshold is not None,
-            options.converge,
-            options.measure,
-            options.shortcuts,
-            caught,
-        )
+        seed, scores = fit_seed(options.seed, split), options.scores or options.threshold is not None
+        settings = options.converge, options.measure, options.shortcuts
+        predictors = {
+            kind: kind(self.columns, split.train, query, seed, scores, caught, *settings) for kind in self.kinds
+        }
         for family in families:
             positions = [position for position in family if due[position] and position not in self.failures]
             members = {p: member for p in positions if (member := self._resolved(p, place, split)) is not None}
-            for position, fit in zip(members, fitter.fit_family([*members.values()]) if members else (), strict=True):
-                self._record(position, fit, spans)
+            if members:
+                fits = predictors[predictor_of(self.candidates[family[0]])].predict([*members.values()])
+                for position, fit in zip(members, fits, strict=True):
+                    self.result.record(position, self._thresholded(fit), place, trained)
 
     def _resolved(self, position: int, place: int, split: Split) -> Candidate | None:
         """The candidate itself, or the alternative that it picks; None where it can pick none."""
@@ -152,22 +118,15 @@ class Run:
         if not candidate.alternatives:
             return candidate
         try:
-            self.picks[position][place] = pick = self.tune(candidate, split)
+            self.result.picks[position][place] = pick = self.tune(candidate, split)
         except ValueError as error:
             self.failures[position] = cause(error)
             return None
         return candidate.alternatives[pick]
 
-    def _record(self, position: int, fit: Fit, spans: list[tuple[Sheet, slice, int]]) -> None:
+    def _thresholded(self, fit: Fit) -> Fit:
         answer, threshold, positive = fit.answer, self.options.threshold, self.columns.data.positive
-        if answer is None:
-            self.failures[position] = fit.failure
-            return
-        if threshold is not None and positive is not None and answer.scores is not None:
-            answer = Answer(np.where(answer.scores[:, positive] >= threshold, positive, 1 - positive), answer.scores)
-        for sheet, span, start in spans:
-            sheet.write(position, span, answer, start)
-        if fit.unconverged:
-            self.unconverged[position] += 1
-        if position not in self.picks:
-            self.sizes[position] = fit.size
+        if answer is None or threshold is None or positive is None or answer.scores is None:
+            return fit
+        values = np.where(answer.scores[:, positive] >= threshold, positive, 1 - positive)
+        return fit._replace(answer=Answer(values, answer.scores))

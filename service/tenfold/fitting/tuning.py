@@ -6,8 +6,9 @@ from typing import Literal, Self
 
 import numpy as np
 
-from tenfold.arrays import Floats, Ints
-from tenfold.fitting.run import Fitted
+from tenfold.arrays import Floats
+from tenfold.fitting.diagnostics import FitDiagnostics
+from tenfold.fitting.result import ResampleResult
 from tenfold.learners import Candidate
 from tenfold.metrics import METRICS, Metric, Scorer
 from tenfold.resampling import Resampling
@@ -35,25 +36,23 @@ class InnerScores:
 
     scores: Floats
     errors: Floats
-    failures: dict[int, str]
-    unconverged: Ints
+    diagnostics: FitDiagnostics
 
     @classmethod
     def blank(cls, count: int) -> Self:
-        return cls(np.full(count, np.nan), np.full(count, np.nan), {}, np.zeros(count, dtype=np.int64))
+        return cls(np.full(count, np.nan), np.full(count, np.nan), FitDiagnostics())
 
-    def record(self, positions: list[int], data: Dataset, fitted: Fitted, metric: Metric, errors: bool) -> None:
-        scorer = Scorer(data, fitted.test)
+    def record(self, positions: list[int], data: Dataset, result: ResampleResult, metric: Metric, errors: bool) -> None:
+        scorer = Scorer(data, result.test)
         self.scores[positions] = scorer.score(metric)
         if errors:
-            self.errors[positions] = _standard_errors(scorer, metric, len(np.unique(fitted.test.rows)), fitted)
-        self.failures.update({positions[index]: cause for index, cause in fitted.test.failures.items()})
-        self.unconverged[positions] = fitted.unconverged
+            self.errors[positions] = _standard_errors(scorer, metric, len(np.unique(result.test.rows)), result)
+        self.diagnostics.add(result.diagnostics, positions)
 
 
-def _standard_errors(scorer: Scorer, metric: Metric, rows: int, fitted: Fitted) -> Floats:
+def _standard_errors(scorer: Scorer, metric: Metric, rows: int, result: ResampleResult) -> Floats:
     """The spread of the splits over the root of their number in one repeat; without such splits, that of the rows."""
-    predicted, splits = len(fitted.test.rows), len(fitted.test.bounds) - 1
+    predicted, splits = len(result.test.rows), len(result.test.bounds) - 1
     if 1 < splits < predicted:
         figures = np.ma.masked_invalid(scorer.by_split(metric))
         errors = figures.std(axis=1, ddof=1) / np.sqrt(max(splits * rows / predicted, 1))

@@ -6,13 +6,14 @@ from tenfold.learners.expansion import expand
 from tenfold.learners.kinds import LEARNERS
 from tenfold.learners.learner import Answer, DfMethod, Learner, Query, Training
 from tenfold.learners.parameters import Shape, load
-from tenfold.learners.spec import LearnerSpec, named_features, task_hint
+from tenfold.learners.spec import AnyLearnerSpec, LearnerSpec, named_features, task_hint
 from tenfold.learners.steps import STEPS, Step
 
 __all__ = [
     "LEARNERS",
     "STEPS",
     "Answer",
+    "AnyLearnerSpec",
     "Candidate",
     "DfMethod",
     "Inputs",

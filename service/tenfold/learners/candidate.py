@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 
 from tenfold.arrays import Ints
+from tenfold.learners.external import External
 from tenfold.learners.learner import DfMethod, Learner
 from tenfold.learners.steps import StandardizeStep, Step
+from tenfold.metrics.metric import Needs
+from tenfold.metrics.predictions import OUTPUTS
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Candidate:
     vc_dimension: float | None = None
     alternatives: tuple["Candidate", ...] = ()
     """What `tune` chooses from in every fit. `learner` and `inputs` are then those of the first."""
+    external: External | None = None
+    """Where its predictions come from, if not from the catalogue."""
 
     @property
     def type(self) -> str:
@@ -55,8 +60,16 @@ class Candidate:
         return self.inputs.columns
 
     @cached_property
+    def output(self) -> Needs:
+        """The most that it gives for classes, whichever alternative is picked."""
+        return min((option.learner.output for option in self.alternatives or (self,)), key=OUTPUTS.index)
+
+    @property
     def probabilistic(self) -> bool:
-        return all(option.learner.probabilistic for option in self.alternatives or (self,))
+        return self.output == "probabilities"
+
+    def gives(self, needs: Needs) -> bool:
+        return OUTPUTS.index(self.output) >= OUTPUTS.index(needs)
 
     @property
     def linear(self) -> bool:
@@ -73,6 +86,8 @@ class Candidate:
     @cached_property
     def family(self) -> Hashable:
         """Among candidates with the same inputs, those of one family share their fits."""
+        if self.external is not None:
+            return self.source, self.external.setting
         return self.name if self.alternatives else self.learner.family()
 
     @cached_property

@@ -1,10 +1,9 @@
 """Learner specs to candidates: grids are expanded, and whatever cannot work on the data is refused."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
 from math import prod
 from typing import Any
 
@@ -13,23 +12,31 @@ import numpy as np
 from tenfold.arrays import Bools, Floats, Ints
 from tenfold.errors import InputError, listing, suggest
 from tenfold.learners.candidate import Candidate, Inputs
+from tenfold.learners.external import ExternalSpec
+from tenfold.learners.external_expansion import ExternalExpansion
+from tenfold.learners.grid import GridExpansion
 from tenfold.learners.learner import Learner
-from tenfold.learners.names import label, learner_names, numbered, shown, stage_labels
+from tenfold.learners.names import learner_names, numbered, stage_labels
 from tenfold.learners.parameters import SINGLE_PRECISION_MAX, ParameterError, Parameters, Shape
-from tenfold.learners.search import Setting, pointer_to, searched, vary
-from tenfold.learners.spec import LearnerSpec
+from tenfold.learners.search import Setting, pointer_to, vary
+from tenfold.learners.spec import AnyLearnerSpec, LearnerSpec
 from tenfold.limits import Limits
 from tenfold.tables.dataset import Dataset
 
 
-def expand(specs: Sequence[LearnerSpec], data: Dataset, limits: Limits, pointer: str = "/learners") -> list[Candidate]:
+def expand(
+    specs: Sequence[AnyLearnerSpec], data: Dataset, limits: Limits, pointer: str = "/learners"
+) -> list[Candidate]:
     """The candidates, in request order, with distinct names."""
     count = sum(prod(map(len, [*spec.grid.values(), *spec.tune.values()])) for spec in specs)
     limits.check("max_candidates", min(count, 10**18), "candidates, those that `tune` tries included", pointer)
     columns = _Columns(data)
     candidates: list[Candidate] = []
     for source, (spec, name) in enumerate(zip(specs, learner_names(specs, pointer), strict=True)):
-        candidates += _Expansion(spec, name, source, f"{pointer}/{source}", columns, limits).candidates()
+        if isinstance(spec, ExternalSpec):
+            candidates += ExternalExpansion(spec, name, source, f"{pointer}/{source}", data, limits).candidates()
+        else:
+            candidates += _CatalogueExpansion(spec, name, source, f"{pointer}/{source}", columns, limits).candidates()
     names = numbered([candidate.name for candidate in candidates])
     return [
         each if each.name == name else replace(each, name=name) for each, name in zip(candidates, names, strict=True)
@@ -83,40 +90,15 @@ class _Columns:
 
 
 @dataclass
-class _Expansion:
+class _CatalogueExpansion(GridExpansion):
     spec: LearnerSpec
-    name: str
-    source: int
-    pointer: str
     columns: _Columns
     limits: Limits
 
-    def candidates(self) -> Iterator[Candidate]:
-        grid, tune = (searched(self.spec, field, self.pointer) for field in ("grid", "tune"))
-        for fixed in product(*grid):
-            varied = {setting.key: setting.value for setting in fixed}
-            name, params = label(self.name, varied), shown(self.spec.params) | varied
-            if not tune:
-                yield self._candidate(name, params, varied, fixed)
-                continue
-            alternatives = []
-            for tried in product(*tune):
-                values = {setting.key: setting.value for setting in tried}
-                alternatives.append(self._candidate(label(name, values), params | values, values, fixed + tried))
-            yield replace(
-                alternatives[0],
-                name=name,
-                params=params,
-                varied=varied,
-                pipeline=self._tuned_pipeline(alternatives, fixed),
-                df_method=None,
-                alternatives=(*alternatives,),
-            )
-
-    def _tuned_pipeline(self, alternatives: list[Candidate], fixed: Sequence[Setting]) -> tuple[str, ...]:
+    def _shared_pipeline(self, alternatives: list[Candidate], fixed: Sequence[Setting]) -> tuple[str, ...]:
         learner, steps, _ = vary(self.spec, fixed)
-        coding = [stage for stage in ("impute", "one_hot") if any(stage in each.pipeline for each in alternatives)]
-        return *coding, *stage_labels(*steps, learner), f"tuned over {', '.join(self.spec.tune)}"
+        encoding = [stage for stage in ("impute", "one_hot") if any(stage in each.pipeline for each in alternatives)]
+        return *encoding, *stage_labels(*steps, learner)
 
     def _candidate(
         self, name: str, params: dict[str, Any], varied: dict[str, Any], settings: Sequence[Setting]
@@ -158,9 +140,6 @@ class _Expansion:
             shape = replace(shape, columns=min(step.width(shape), 10**18))
             self._check_width(shape, f"the {step.type} step", f"/preprocess/{index}")
         return shape
-
-    def _place(self, key: str, settings: Sequence[Setting]) -> str:
-        return next((s.pointer for s in settings if s.key == key), f"{self.pointer}/{key}")
 
     def _check(self, stage: Parameters, shape: Shape, settings: Sequence[Setting], step: int | None) -> None:
         try:

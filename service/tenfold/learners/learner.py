@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tenfold.arrays import Bools, Floats, Ints
 from tenfold.errors import listing, suggest
 from tenfold.learners.parameters import ParameterError, Parameters, Shape, load, spelt
+from tenfold.metrics.metric import Needs
 from tenfold.schemas import Label, Task
 
 Targets = NDArray[np.float64 | np.int64]
@@ -97,6 +98,11 @@ class Learner(Parameters):
     @property
     def probabilistic(self) -> bool:
         return True
+
+    @property
+    def output(self) -> Needs:
+        """The most that it gives for classes."""
+        return "probabilities" if self.probabilistic else "scores"
 
     @property
     def needs_features(self) -> bool:

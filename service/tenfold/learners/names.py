@@ -6,10 +6,10 @@ from typing import Any
 
 from tenfold.errors import InputError
 from tenfold.learners.parameters import Parameters, spelt
-from tenfold.learners.spec import LearnerSpec
+from tenfold.learners.spec import AnyLearnerSpec
 
 
-def learner_names(specs: Sequence[LearnerSpec], pointer: str) -> list[str]:
+def learner_names(specs: Sequence[AnyLearnerSpec], pointer: str) -> list[str]:
     seen: set[str] = set()
     for index, spec in enumerate(specs):
         if spec.name in seen:
@@ -28,8 +28,8 @@ def numbered(names: list[str]) -> Iterator[str]:
         yield name if copies[name] == 1 else f"{name} #{copies[name]}"
 
 
-def shown(parameters: Parameters) -> dict[str, Any]:
-    return parameters.model_dump(mode="json", exclude_unset=True)
+def shown(parameters: Parameters | dict[str, Any]) -> dict[str, Any]:
+    return parameters if isinstance(parameters, dict) else parameters.model_dump(mode="json", exclude_unset=True)
 
 
 def label(name: str, values: dict[str, Any]) -> str:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from tenfold.errors import InputError, listing, pointer_step, suggest
+from tenfold.learners.external import ExternalSpec
 from tenfold.learners.learner import Learner
 from tenfold.learners.parameters import Parameters
-from tenfold.learners.spec import LearnerSpec
+from tenfold.learners.spec import AnyLearnerSpec, LearnerSpec
 from tenfold.learners.steps import STEPS, Step
 from tenfold.schemas import InvalidFieldsError, validate
 
@@ -23,16 +24,18 @@ class Setting:
     pointer: str
     step: int | None
     """The step that it belongs to; None for the learner."""
+    place: int
+    """Its position among the key's values."""
 
     @property
     def parameter(self) -> str:
         return self.key if self.step is None else self.key.partition(".")[2]
 
 
-def searched(spec: LearnerSpec, field: str, pointer: str) -> list[list[Setting]]:
+def searched(spec: AnyLearnerSpec, field: str, pointer: str) -> list[list[Setting]]:
     """The settings of each key of `grid` or `tune`."""
-    owners = _keys(spec)
-    steps = [step.type for step in spec.preprocess]
+    owners = dict.fromkeys(getattr(spec, field)) if isinstance(spec, ExternalSpec) else _keys(spec)
+    steps = [] if isinstance(spec, ExternalSpec) else [step.type for step in spec.preprocess]
     axes = []
     for key, values in getattr(spec, field).items():
         place = f"{pointer}/{field}/{pointer_step(key[:60])}"
@@ -44,16 +47,19 @@ def searched(spec: LearnerSpec, field: str, pointer: str) -> list[list[Setting]]
             raise InputError(f"{place}: {key!r} is in both `grid` and `tune`. Keep it in one.", place)
         if steps.count(key.partition(".")[0]) > 1:
             raise InputError(f"{place}: {key!r} could mean either of two steps. Keep one such step.", place)
-        axes.append([Setting(key, value, f"{place}/{index}", owners[key]) for index, value in enumerate(values)])
+        axes.append([Setting(key, value, f"{place}/{index}", owners[key], index) for index, value in enumerate(values)])
     return axes
 
 
 def vary(spec: LearnerSpec, settings: Sequence[Setting]) -> tuple[Learner, tuple[Step, ...], list[str] | None]:
     """The learner, steps and features under a combination of settings."""
-    features = next((_feature_names(setting) for setting in settings if setting.key == "features"), spec.features)
     learner = _changed(spec.params, [s for s in settings if s.step is None and s.key != "features"])
     steps = [_changed(step.params, [s for s in settings if s.step == i]) for i, step in enumerate(spec.preprocess)]
-    return learner, tuple(steps), features
+    return learner, tuple(steps), features_under(spec, settings)
+
+
+def features_under(spec: AnyLearnerSpec, settings: Sequence[Setting]) -> list[str] | None:
+    return next((_feature_names(setting) for setting in settings if setting.key == "features"), spec.features)
 
 
 def pointer_to(parameter: str, step: int | None, settings: Sequence[Setting], learner: str) -> str:

@@ -27,8 +27,28 @@ class Named(Spec):
         return validate(given)
 
 
+Search = dict[str, Annotated[list[Any], Field(min_length=1)]]
+
+
+class Searchable(Spec):
+    """What any learner takes, whoever fits it."""
+
+    features: list[str] | None = None
+    """The only features that it may use."""
+    grid: Search = Field(default_factory=dict)
+    """One candidate for each combination. Keys are parameters, `step.parameter` or `features`."""
+    tune: Search = Field(default_factory=dict)
+    """Combinations searched by inner resampling in every fit. Keys are as in `grid`."""
+    vc_dimension: float | None = Field(default=None, gt=0, le=1e12)
+    """For the VC bounds of the criteria study."""
+
+
 def named_union(base: type[Named], kinds: Iterable[type[Parameters]], suffix: str) -> Any:
     """A field type with one subclass of `base` for each kind, told apart by `type`."""
+    return tagged_union(named_models(base, kinds, suffix))
+
+
+def named_models(base: type[Named], kinds: Iterable[type[Parameters]], suffix: str) -> dict[str, Any]:
     models = {
         kind.type: create_model(
             kind.__name__ + suffix,
@@ -43,7 +63,12 @@ def named_union(base: type[Named], kinds: Iterable[type[Parameters]], suffix: st
     for model in models.values():
         model.__module__ = __name__
         globals()[model.__name__] = model
-    union: Any = Annotated[reduce(or_, models.values()), Field(discriminator="type")]
+    return models
+
+
+def tagged_union(models: dict[str, Any], *others: type[Spec]) -> Any:
+    """Each of `models` may also be given as its bare name."""
+    union: Any = Annotated[reduce(or_, [*models.values(), *others]), Field(discriminator="type")]
     return Annotated[union, BeforeValidator(_as_object, json_schema_input_type=_one_of(*models) | union)]
 
 

@@ -111,9 +111,7 @@ class Scorer:
             yield splits, places, sample
 
     def _masked(self, metric: Metric, values: Any, axis: int) -> Floats:
-        """NaN for what is infinite, and for candidates that failed or lack the probabilities the metric needs."""
-        usable = np.ones(len(self.rows.predicted), dtype=bool)
-        if metric.needs == "probabilities" and self.predictions.probabilistic is not None:
-            usable &= self.predictions.probabilistic
+        """NaN for what is infinite, and for candidates that failed or lack what the metric needs."""
+        usable = self.predictions.gives(metric.needs)
         usable[list(self.predictions.failures)] = False
         return np.where(np.isfinite(values) & (usable if axis == -1 else usable[:, None]), values, np.nan)

@@ -5,8 +5,8 @@ from typing import Any
 from tenfold.limits import Limits
 from tenfold.schemas import validate
 from tenfold.studies import bias_variance, criteria, error, learning_curve, selection, shattering, simulation
+from tenfold.studies.planning import plan_study
 from tenfold.studies.study import JobRequest, Outcome, Part, Plan, Study, StudyResult, versions
-from tenfold.tables import TableSpec, load_table
 
 __all__ = ["STUDIES", "JobRequest", "Outcome", "Part", "Plan", "Study", "StudyResult", "run_study", "versions"]
 
@@ -18,10 +18,8 @@ STUDIES: dict[str, Study] = {
 
 def run_study(kind: str, body: dict[str, Any], file: bytes | None = None) -> Outcome:
     """Run a study in this process, one part after another."""
-    study, limits = STUDIES[kind], Limits()
-    request = validate(study.request, body)
-    table = load_table(request, file, lambda _: None, limits) if isinstance(request, TableSpec) else None
-    plan = study.plan(request, table, limits)
+    study = STUDIES[kind]
+    plan = plan_study(study, validate(study.request, body), file, lambda _: None, Limits())
     parts: list[Part] = []
     for index in range(len(plan.fits)):
         if index in plan.checkpoints and plan.enough(parts):

@@ -1,12 +1,13 @@
 """How well each learner does on rows that it has not seen, and how the learners differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from tenfold.fitting import FitRequest
 from tenfold.limits import Limits
 from tenfold.resampling import Resampling
 from tenfold.schemas import Difference, Estimate, Notice, Result, omitted
@@ -15,7 +16,6 @@ from tenfold.studies.assessment.comparing import corrected_best, differences
 from tenfold.studies.assessment.notices import (
     baseline_warnings,
     best_of_each_learner,
-    fit_warnings,
     grid_edges,
     tuning_edges,
 )
@@ -78,6 +78,9 @@ class ErrorPlan(Plan):
     def run(self, part: int) -> Part:
         return self.design.run(self.setup.engine, self.batches[part])
 
+    def requests(self) -> Iterator[FitRequest]:
+        return self.design.requests(self.setup.engine)
+
     def summarise(self, parts: Sequence[Part]) -> Outcome:
         setup = self.setup
         assessment = Assessment.of(self.design, self.batches, parts)
@@ -137,7 +140,7 @@ class ErrorPlan(Plan):
         return [
             *data_warnings(self.setup),
             *rare_classes(self.design.data, self.design.last),
-            *fit_warnings(candidates, assessment.failures, assessment.collected.unconverged),
+            *assessment.collected.diagnostics.warnings(candidates),
             *grid_edges(candidates, reading.metric.badness(reading.values), leaders),
             *tuning_edges(candidates, assessment.collected.picks, leaders),
             *baseline_warnings(reading, judged, honest),
@@ -146,7 +149,7 @@ class ErrorPlan(Plan):
     def _download(self, assessment: Assessment, order: list[int]) -> pl.DataFrame | None:
         if not order:
             return None
-        lines = sum(len(piece.rows) for piece in next(iter(assessment.collected.pieces.values())))
+        lines = sum(len(piece.rows) for piece in next(iter(assessment.collected.kept.values())))
         shown = sorted(order[: max(1, MOST_DOWNLOADED // lines)])
         found = assessment.collected.predictions(shown)
         names = [candidate.name for candidate in self.setup.engine.candidates]
@@ -167,6 +170,7 @@ STUDY = Study(
     request=ErrorRequest,
     result=ErrorResult,
     plan=plan,
+    takes_predictions=True,
     example={
         "dataset": "diabetes",
         "target": "target",

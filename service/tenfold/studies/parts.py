@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import pairwise
 
 from tenfold.fitting import Engine
+from tenfold.fitting.batching import bundles
 from tenfold.limits import Limits
-from tenfold.metrics.predictions import Predictions
 from tenfold.resampling import Split
-from tenfold.studies.study import Part
 
 # A part is long enough to be worth handing to a worker, and short enough that little is lost with one.
 SHORTEST_SECONDS, LONGEST_SECONDS = 0.01, 1.0
@@ -43,35 +42,19 @@ def cut(engine: Engine, splits: Sequence[Split], limits: Limits) -> list[Batch]:
     limits.check("max_fits", len(splits) * sum(map(engine.fits, families)), "model fits", "/resampling")
     costs = [engine.seconds(family, len(typical.train), len(typical.test)) for family in families]
     target = part_seconds(sum(costs) * len(splits))
+    costliest_first = sorted(zip(costs, families, strict=True), key=lambda pair: -pair[0])
     return [
-        Batch(which, run, fits * (run.stop - run.start))
-        for which, seconds in _bundles(families, costs, target)
+        Batch(tuple(sorted(which)), run, fits * (run.stop - run.start))
+        for seconds, which in bundles(costliest_first, target)  # A bundle shares each split's preprocessing.
         for fits in [engine.fits(which)]
         for run in batches(seconds, len(splits), target)
     ]
 
 
-def _bundles(families: list[list[int]], costs: list[float], target: float) -> list[tuple[tuple[int, ...], float]]:
-    """Families joined while one split of them fits in a part, so that they share its preprocessing."""
-    members: list[list[int]] = []
-    totals: list[float] = []
-    for cost, family in sorted(zip(costs, families, strict=True), key=lambda pair: -pair[0]):
-        if not totals or totals[-1] + cost > target:
-            members.append([])
-            totals.append(0.0)
-        members[-1] += family
-        totals[-1] += cost
-    return [(tuple(sorted(which)), total) for which, total in zip(members, totals, strict=True)]
-
-
-def pack(predictions: Predictions, prefix: str = "") -> Part:
-    """Predictions as the arrays and JSON that a part may hold."""
-    packed = {field.name: getattr(predictions, field.name) for field in fields(predictions)}
-    packed["failures"] = [[int(index), cause] for index, cause in predictions.failures.items()]
-    return {prefix + name: value for name, value in packed.items()}
-
-
-def unpack(part: Part, prefix: str = "") -> Predictions:
-    packed = {field.name: part[prefix + field.name] for field in fields(Predictions)}
-    packed["failures"] = dict(packed["failures"])
-    return Predictions(**packed)
+def in_whole_rounds(
+    engine: Engine, which: tuple[int, ...], splits: int, round_size: int, seconds: float, target: float | None = None
+) -> list[Batch]:
+    """Batches that hold whole rounds of `seconds` each, so that their parts need keep sums and not predictions."""
+    runs = batches(seconds, math.ceil(splits / round_size), target)
+    spans = [slice(run.start * round_size, min(run.stop * round_size, splits)) for run in runs]
+    return [Batch(which, span, engine.fits(which) * (span.stop - span.start)) for span in spans]

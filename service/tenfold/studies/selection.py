@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,13 @@ import polars as pl
 
 from tenfold.arrays import Ints
 from tenfold.errors import InputError, listing
+from tenfold.fitting import FitDiagnostics, FitRequest
 from tenfold.fitting.tuning import Rule
 from tenfold.limits import Limits
 from tenfold.resampling import LeaveOneOut, Resampling, Split
 from tenfold.schemas import Estimate, Notice, Result, finite
 from tenfold.studies.assessment import Assessment, ResamplingDesign
-from tenfold.studies.assessment.notices import baseline_warnings, fit_warnings, grid_edges, tuning_edges
-from tenfold.studies.assessment.pieces import split_of
+from tenfold.studies.assessment.notices import baseline_warnings, grid_edges, tuning_edges
 from tenfold.studies.assessment.reporting import Assessed, Estimand, assessed, download, estimand, keeping_predictions
 from tenfold.studies.checks import data_warnings, rare_classes
 from tenfold.studies.nested_cv import NestedSelection
@@ -84,17 +85,15 @@ class SelectionResult(Assessed, StudyResult, Choosing):
 class _Log:
     """What the parts say of their picks, gathered as they are read."""
 
-    unconverged: Ints
     picks: list[dict[str, Any]] = field(default_factory=list)
-    failures: dict[int, str] = field(default_factory=dict)
+    diagnostics: FitDiagnostics = field(default_factory=FitDiagnostics)
     last: Part = field(default_factory=dict)
 
     def read(self, parts: Sequence[Part]) -> Iterator[Part]:
         """The parts that hold scores. Reading to the end also takes in the last part, with the pick on all rows."""
         for self.last in parts:
             self.picks += self.last["outer"]
-            self.failures |= dict(self.last["inner_failures"])
-            self.unconverged += self.last["inner_unconverged"]
+            self.diagnostics.add(FitDiagnostics.unpack(self.last, "inner_"))
             if "sums" in self.last:
                 yield self.last
 
@@ -114,13 +113,25 @@ class SelectionPlan(Plan):
         selection = NestedSelection(self.setup.engine, self.setup.tuning.metric, self.rule)
         if design.is_bootstrap or run.start < len(design.splits):
             return design.record(selection.predict, run) | selection.pack()
-        rows = design.everything.train
-        selection.predict([Split(rows, rows[:1], run.start)], scores=design.scores)
+        selection.predict([self._final], scores=design.scores)
         return selection.pack()
+
+    @property
+    def _final(self) -> Split:
+        """The pick on all rows is fitted too, to learn that it can be and what it tunes to."""
+        everything = self.design.everything
+        return replace(everything, test=everything.test[:1])
+
+    def requests(self) -> Iterator[FitRequest]:
+        engine = self.setup.engine
+        yield from self.design.requests(engine)
+        yield from engine.requests([self._final])
+        for split in chain(self.design.splits, [self._final]):
+            yield from engine.inner_requests(split)
 
     def summarise(self, parts: Sequence[Part]) -> Outcome:
         setup, design = self.setup, self.design
-        log = _Log(np.zeros(len(setup.candidates), dtype=np.int64))
+        log = _Log()
         scored = self.batches if design.is_bootstrap else self.batches[:-1]
         picked = len(setup.candidates) > 1 or bool(setup.candidates[0].alternatives)
         assessment = Assessment.of(design, scored, log.read(parts), picked=picked)
@@ -144,7 +155,7 @@ class SelectionPlan(Plan):
                 difference=None if honest is None else finite(honest - final["inner_score"]),
             ),
             candidates=[
-                self._candidate(index, log, times[index] / len(outer)) for index in range(len(log.unconverged))
+                self._candidate(index, log, times[index] / len(outer)) for index in range(len(setup.candidates))
             ],
             outer=[OuterPick(**self._describe(pick), score=pick["score"]) for pick in outer],
             warnings=self._warnings(assessment, log),
@@ -158,7 +169,7 @@ class SelectionPlan(Plan):
 
     def _candidate(self, index: int, log: _Log, picked: float) -> SelectionCandidate:
         score = finite(log.last["inner_scores"][index])
-        failure = log.failures.get(index) if score is None else None
+        failure = log.diagnostics.failures.get(index) if score is None else None
         reason = f"A fit failed: {failure}" if failure else self.setup.tuning.metric.undefined
         return SelectionCandidate(
             **self.setup.describe(index),
@@ -176,7 +187,7 @@ class SelectionPlan(Plan):
         return [
             *data_warnings(self.setup),
             *rare_classes(self.design.data, self.design.last),
-            *fit_warnings(candidates, log.failures, log.unconverged),
+            *log.diagnostics.warnings(candidates),
             *grid_edges(candidates, badness, [int(badness.argmin())]),
             *tuning_edges(candidates, {} if None in tuned else {chosen: tuned}, [chosen]),
             *baseline_warnings(reading, {0: candidates[chosen].name}, reading.values),
@@ -184,7 +195,7 @@ class SelectionPlan(Plan):
 
     def _download(self, assessment: Assessment, picks: Ints) -> pl.DataFrame:
         found, names = assessment.collected.predictions([0]), [each.name for each in self.setup.candidates]
-        return download(self.design, self.setup.kept, found, names, picks[split_of(found)])
+        return download(self.design, self.setup.kept, found, names, picks[found.splits])
 
 
 def plan(request: SelectionRequest, table: Table | None, limits: Limits) -> SelectionPlan:
@@ -207,11 +218,11 @@ def plan(request: SelectionRequest, table: Table | None, limits: Limits) -> Sele
 
 def _refuse_unscorable(setup: Setup) -> None:
     metric = setup.tuning.metric
-    non_probabilistic = [candidate.name for candidate in setup.candidates if not candidate.probabilistic]
-    if metric.needs == "probabilities" and non_probabilistic:
+    lacking = [candidate.name for candidate in setup.candidates if not candidate.gives(metric.needs)]
+    if lacking:
         raise InputError(
-            f"{listing(non_probabilistic)} gives no probabilities, so it cannot be compared by {metric.name!r}. "
-            "Set `select_by` to a metric of labels or scores, such as balanced_accuracy or roc_auc.",
+            f"{listing(lacking)} gives no {metric.needs}, so it cannot be compared by {metric.name!r}. "
+            "Set `select_by` to a metric that every learner has, such as balanced_accuracy.",
             "/select_by",
         )
     if not metric.pooled and isinstance(setup.tuning.inner, LeaveOneOut) and setup.data.groups is None:
@@ -228,6 +239,7 @@ STUDY = Study(
     request=SelectionRequest,
     result=SelectionResult,
     plan=plan,
+    takes_predictions=True,
     example={
         "dataset": "diabetes",
         "target": "target",

@@ -1,5 +1,6 @@
 """From a request to the data, candidates and engine that a study works with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,9 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from tenfold.arrays import Ints, generator
-from tenfold.errors import InputError
+from tenfold.errors import InputError, listing
 from tenfold.fitting import Engine, Tuning
-from tenfold.learners import Candidate, LearnerSpec, expand, named_features, task_hint
+from tenfold.learners import AnyLearnerSpec, Candidate, expand, named_features, task_hint
+from tenfold.learners.external import ExternalSpec
+from tenfold.learners.first_look import first_look
 from tenfold.limits import Limits
 from tenfold.metrics import METRICS, find_metric, find_metrics
 from tenfold.resampling import Bootstrap, Resampling, TimeSeries, default_inner, default_resampling
@@ -30,8 +33,8 @@ class StudyRequest(DataSpec, JobRequest):
 
     problem: ProblemSpec | None = None
     """Synthetic data whose Bayes model is known, in place of a table."""
-    learners: list[LearnerSpec] = Field(min_length=1)
-    """Each is a type's name, or an object with its settings."""
+    learners: list[AnyLearnerSpec] | None = Field(default=None, min_length=1)
+    """Each is a type's name, or an object with its settings. Left out: a baseline, a linear model and a booster."""
     metrics: list[str] | None = Field(default=None, min_length=1)
     """Names from `/v1/catalog/metrics`."""
     select_by: str | None = None
@@ -50,6 +53,8 @@ class CandidateResult(Result):
     params: dict[str, Any]
     pipeline: list[str]
     """The steps that ran, in order."""
+    features: list[str] | None = omitted()
+    """The columns that an external learner was given, or told to use."""
     failure: str | None = omitted()
     """Why its fits failed. Its figures are then null."""
 
@@ -63,6 +68,7 @@ class Choosing(Result):
 
 @dataclass(frozen=True)
 class Setup:
+    learners: Sequence[AnyLearnerSpec]
     engine: Engine
     tuning: Tuning
     resampling: Resampling
@@ -88,7 +94,8 @@ class Setup:
     def describe(self, index: int) -> dict[str, Any]:
         """The fields of a `CandidateResult`."""
         candidate = self.engine.candidates[index]
-        return {name: getattr(candidate, name) for name in ("name", "type", "params", "pipeline")}
+        fields = {name: getattr(candidate, name) for name in ("name", "type", "params", "pipeline")}
+        return fields | {"features": candidate.external and candidate.external.columns}
 
     def choosing(self) -> Choosing:
         return Choosing(select_by=self.tuning.select_by, inner=self.tuning.inner.describe())
@@ -113,18 +120,20 @@ def set_up(
     reserved = {
         pointer: rows for method in (resampling, inner) if method for pointer, rows in method.reserved().items()
     }
-    hint = task_hint(request.learners)
+    named = request.learners or []
+    hint = task_hint(named)
     problems = [] if request.problem is None else request.problem.sweep(request.task or hint, limits)
     if problems:
         _refuse_beside_problem(request, table, list(reserved), several=len(problems) > 1 and not sweep)
         prepared = _sample(max(problems, key=lambda problem: problem.n), request.seed)
     else:
-        prepared = prepare(request, table, limits, hint, reserved, named_features(request.learners))
+        prepared = prepare(request, table, limits, hint, reserved, named_features(named), _needs_features(named))
     data = prepared.data
     if data.time is None and isinstance(resampling, TimeSeries):
         data = replace(data, time=np.arange(len(data), dtype=float))  # Inner splits must keep the row order too.
 
-    candidates = expand(request.learners, data, limits)
+    learners = named or first_look(data)
+    candidates = expand(learners, data, limits)
     metrics, select_by = _choose_metrics(request, data, candidates)
     tuning = Tuning(inner or default_inner(data), select_by)
     if inner is not None or any(candidate.alternatives for candidate in candidates):
@@ -132,7 +141,24 @@ def set_up(
     engine = Engine(data, candidates, request.seed, tuning, request.threshold)
     engine.check()
     resampling = resampling or default_resampling(data)
-    return Setup(engine, tuning, resampling, metrics, prepared.report, prepared.warnings, prepared.kept, problems)
+    warnings = [*prepared.warnings, *_unvouched(learners)]
+    return Setup(learners, engine, tuning, resampling, metrics, prepared.report, warnings, prepared.kept, problems)
+
+
+def _needs_features(learners: Sequence[AnyLearnerSpec]) -> bool:
+    """False where the caller's own models stand alone, or beside learners that read no feature."""
+    catalogue = [each.params for each in learners if not isinstance(each, ExternalSpec)]
+    return len(catalogue) == len(learners) or any(each.reads_features for each in catalogue)
+
+
+def _unvouched(learners: Sequence[AnyLearnerSpec]) -> list[Notice]:
+    if not (names := [each.name for each in learners if isinstance(each, ExternalSpec)]):
+        return []
+    message = (
+        f"Tenfold chose the splits and scored the predictions of {listing(names)}, but cannot vouch for what happened "
+        "inside those fits. The figures hold only if every step, preprocessing too, saw only the training rows."
+    )
+    return [Notice(code="external_fits", message=message)]
 
 
 def _refuse_beside_problem(request: StudyRequest, table: Table | None, reserved: list[str], several: bool) -> None:
@@ -162,28 +188,19 @@ def _sample(problem: Problem, seed: int) -> Prepared:
 
 def _choose_metrics(request: StudyRequest, data: Dataset, candidates: list[Candidate]) -> tuple[tuple[str, ...], str]:
     """The metrics to report, which include the one to select by, and that one."""
-    non_probabilistic = next((each.name for each in candidates if data.classes and not each.probabilistic), None)
     if request.metrics is not None:
         names = [metric.name for metric in find_metrics(request.metrics, data.classes, data.positive)]
         select_by, pointer = names[0], "/metrics/0"
     else:
-        names = [
-            name
-            for name in DEFAULT_METRICS[data.task]
-            if not non_probabilistic or METRICS[name].needs != "probabilities"
-        ]
-        select_by, pointer = (
-            "mse" if data.classes is None else "balanced_accuracy" if non_probabilistic else "brier",
-            "",
-        )
+        names = [name for name in DEFAULT_METRICS[data.task] if all(c.gives(METRICS[name].needs) for c in candidates)]
+        select_by, pointer = next(name for name in ("mse", "brier", "balanced_accuracy") if name in names), ""
     if request.select_by is not None:
         select_by, pointer = request.select_by, "/select_by"
-    if find_metric(select_by, data.classes, data.positive, pointer).needs == "probabilities":
-        tuned = (each.name for each in candidates if each.alternatives and not each.probabilistic)
-        if name := next(tuned, None):
-            raise InputError(
-                f"{name!r} gives no probabilities, so it cannot be tuned by {select_by!r}. Set `select_by` to a metric "
-                "of labels or scores, such as balanced_accuracy or roc_auc.",
-                pointer,
-            )
+    needs = find_metric(select_by, data.classes, data.positive, pointer).needs
+    if name := next((each.name for each in candidates if each.alternatives and not each.gives(needs)), None):
+        raise InputError(
+            f"{name!r} gives no {needs}, so it cannot be tuned by {select_by!r}. Set `select_by` to a metric that "
+            "it has, such as balanced_accuracy.",
+            pointer,
+        )
     return tuple(dict.fromkeys([*names, select_by])), select_by

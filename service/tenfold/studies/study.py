@@ -1,7 +1,7 @@
 """What a study is: a request becomes a plan, the plan's parts run anywhere, and their results are summarised."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distributions
@@ -11,6 +11,7 @@ import polars as pl
 from pydantic import Field
 
 from tenfold import __version__
+from tenfold.fitting import FitRequest
 from tenfold.limits import Limits
 from tenfold.schemas import Notice, Request, Result
 from tenfold.tables import DataReport, Table
@@ -59,6 +60,10 @@ class Plan(ABC):
     @abstractmethod
     def run(self, part: int) -> Part: ...
 
+    def requests(self) -> Iterator[FitRequest]:
+        """Every fit that external learners must make, in a study that `takes_predictions`."""
+        raise NotImplementedError
+
     def enough(self, parts: Sequence[Part]) -> bool:
         """Whether the parts up to a checkpoint suffice."""
         return False
@@ -79,3 +84,5 @@ class Study:
     """Takes a `request`. Fits nothing, and raises for whatever can be known to be wrong."""
     example: dict[str, Any]
     """A request that runs as it stands, in about a second."""
+    takes_predictions: bool = False
+    """Whether its fits can be listed beforehand, so that a learner may be fitted elsewhere."""

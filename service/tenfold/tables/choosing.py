@@ -24,29 +24,44 @@ class Chosen:
     features: list[Feature] = field(default_factory=list)
     values: list[Floats] = field(default_factory=list)
     ignored: list[IgnoredColumn] = field(default_factory=list)
+    raw_columns: dict[str, bool] = field(default_factory=dict)
 
 
-def read_features(spec: DataSpec, fields: Fields, named: Collection[str]) -> Chosen:
-    """Call it after the other fields are read. `named` holds the columns that learners ask for by name."""
+def read_features(spec: DataSpec, fields: Fields, named: Collection[str], needed: bool = True) -> Chosen:
+    """Call it after the other fields are read. `named` holds the columns that learners ask for by name.
+
+    They are not `needed` where every learner takes the caller's own columns. What can be read then serves the checks.
+    """
+    if not needed and spec.X is None and fields.table is None:
+        return Chosen()
     table, asked = _feature_table(spec, fields)
     candidates, reasons = _candidates(table, asked, spec.exclude or [], fields.used, named)
-    chosen = Chosen()
+    given = dict(reasons)
+    chosen = Chosen(
+        raw_columns={name: name not in given for name in table.names if fields.used.get(name) not in _TARGETS}
+    )
     for name in candidates:
         column = fields.measured(table.column(name, "/dataset" if spec.X is None else "/X"))
         unasked = asked is None and spec.X is None
-        typed = _read_unasked(name, column) if unasked and name not in named else read_typed(column)
+        try:
+            typed = _read_unasked(name, column) if unasked and name not in named else read_typed(column)
+            refuse_infinite(column, typed.values)
+        except InputError:
+            if needed:
+                raise
+            continue
         reason = reasons.pop(name, None)
         if unasked and reason is None:
             reason = why_identifier(name, typed) or ("It is empty." if np.isnan(typed.values).all() else None)
         if reason and name not in named:
             reasons[name] = f"{reason} To use it, name it in `features`."
             continue
-        refuse_infinite(column, typed.values)
-        fields.warnings += typed.warnings
+        fields.warnings += typed.warnings if needed else []
         chosen.features.append(Feature(name, typed.levels, on_request=reason is not None))
         chosen.values.append(typed.values)
+    reasons = reasons if needed else given
     chosen.ignored = [IgnoredColumn(name=name, reason=reasons[name]) for name in table.names if name in reasons]
-    if not chosen.features:
+    if needed and not chosen.features:
         causes = " ".join(f"{column.name[:60]!r}: {column.reason}" for column in chosen.ignored[:5])
         raise InputError(f"No column is left to learn from. {causes}".rstrip(), "/features")
     return chosen

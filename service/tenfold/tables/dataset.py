@@ -34,6 +34,10 @@ class Dataset:
     time: Floats | None = None
     origin: Ints | None = None
     """Where rows were drawn with replacement, the row that each is a copy of."""
+    source: Ints | None = None
+    """Each row's position in the table as it was sent. None for synthetic data."""
+    raw_columns: Mapping[str, bool] = field(default_factory=dict)
+    """The table's columns that an external learner may name, and whether it gets each without naming any."""
     columns: Mapping[str, NDArray[np.int64 | np.bool_]] = field(default_factory=dict)
     """Other per-row fields by pointer: true or false for `…/test` and `…/train`, else codes in their values' order."""
 
@@ -61,5 +65,6 @@ class Dataset:
             groups=None if self.groups is None else self.groups[rows],
             time=None if self.time is None else self.time[rows],
             origin=origin,
+            source=None if self.source is None else self.source[rows],
             columns={pointer: column[rows] for pointer, column in self.columns.items()},
         )

@@ -1,6 +1,7 @@
 """The one table that a request refers to, wherever it comes from."""
 
 from collections.abc import Callable
+from typing import Any
 
 from tenfold.errors import InputError, NotFoundError, listing
 from tenfold.limits import Limits
@@ -31,23 +32,23 @@ def load_table(
         return read_table(file, spec, limits)
     if spec.dataset is None:
         return None
-    if isinstance(spec.dataset, str):
-        table = _named_table(spec.dataset, stored)
-    else:
-        table = Table(inline_columns(spec.dataset, limits, "/dataset"), Source())
+    table = referenced_table(spec.dataset, stored, limits, "/dataset")
     for name in FILE_SETTINGS:
         if getattr(spec, name) not in (None, getattr(table.source.options, name)):
             raise InputError(f"`{name}` only applies to a file. Give it when the file is uploaded.", f"/{name}")
     return table.with_options(spec)
 
 
-def _named_table(name: str, stored: Callable[[str], bytes | None]) -> Table:
+def referenced_table(name: Any, stored: Callable[[str], bytes | None], limits: Limits, pointer: str) -> Table:
+    """The table behind an `InlineTable` field."""
+    if not isinstance(name, str):
+        return Table(inline_columns(name, limits, pointer), Source())
     if name in SAMPLES:
         return sample_table(name)
     if (found := stored(name)) is None:
         raise NotFoundError(
             f"There is no dataset {name[:60]!r}. Give the id that an upload answered with, "
             f"or one of the samples: {listing(SAMPLES)}.",
-            "/dataset",
+            pointer,
         )
     return Table.from_bytes(found)

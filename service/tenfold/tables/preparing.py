@@ -37,6 +37,7 @@ def prepare(
     task_hint: Task | None = None,
     reserved: Mapping[str, Any] | None = None,
     named: Collection[str] = (),
+    needs_features: bool = True,
 ) -> Prepared:
     """`reserved` holds other per-row fields by pointer, such as folds; `named`, the features that learners name."""
     fields = Fields(table, limits, spec)
@@ -45,10 +46,10 @@ def prepare(
     groups = None if spec.groups is None else fields.groups(spec.groups, "/groups")
     time = None if spec.time is None else fields.time(spec.time, "/time")
     others = {pointer: _read_reserved(fields, value, pointer) for pointer, value in (reserved or {}).items()}
-    chosen = read_features(spec, fields, named)
+    chosen = read_features(spec, fields, named, needs_features)
 
     no_target = np.isnan(y) if labels is None else y < 0
-    X = np.array(chosen.values).T
+    X = np.array(chosen.values).reshape(len(chosen.values), len(y)).T
     kept = _kept_rows(spec, fields, no_target, X)
     labels = None if labels is None else labels.take(kept)
     positive = _positive(spec, labels, target)
@@ -60,11 +61,14 @@ def prepare(
         positive=positive,
         groups=None if groups is None else _kept_codes(groups, kept),
         time=None if time is None else time[kept],
+        source=kept,
+        raw_columns=chosen.raw_columns,
         columns={pointer: _kept_codes(column, kept) for pointer, column in others.items()},
     )
+    own_features = [name for name, unasked in chosen.raw_columns.items() if unasked]
     report = DataReport(
         rows=len(data),
-        features=[feature.name for feature in chosen.features],
+        features=[feature.name for feature in chosen.features] if needs_features else own_features,
         ignored=chosen.ignored,
         task=data.task,
         target=next((name for name, pointer in fields.used.items() if pointer == target.pointer), None),

@@ -44,7 +44,7 @@ def test_a_real_study_gives_the_same_result_on_the_cluster(tmp_path):
     request = json.dumps(body).encode()
     with replica(data_dir=tmp_path, dask_scheduler=address("TEST_DASK_SCHEDULER")) as local:
         wait_for_cores(local, 2)
-        plan = plan_again("error", request, None, None, Limits())
+        plan = plan_again("error", request, None, {}, Limits())
         job = local.finish(local.queue.submit(Submission("ann", "error", request), plan))
     assert json.loads(job.result) == run_study("error", body).result.model_dump(mode="json", by_alias=True)
 

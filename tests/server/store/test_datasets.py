@@ -83,7 +83,7 @@ def test_a_deleted_dataset_lasts_for_its_jobs_only(store):
     store.datasets.delete("ann", id)
     store.sweep()
     assert store.datasets.content("ann", id) is None
-    assert store.leases.inputs(store.leases.claim("runner")).dataset == b"table"
+    assert store.leases.inputs(store.leases.claim("runner")).datasets == {id: b"table"}
     store.jobs.cancel("ann", job.id)
     store.sweep()
     assert store.stored_bytes() == len(b"{}")

@@ -10,7 +10,7 @@ from tenfold.errors import InputError
 from tenfold.inference.decomposition import LOSSES
 from tenfold.resampling import Units
 from tenfold.studies import run_study
-from tenfold.studies.bias_variance.pairs import designs_for
+from tenfold.studies.bias_variance.disjoint import designs_for
 
 NEAREST = {"type": "knn", "params": {"n_neighbors": 1}}
 

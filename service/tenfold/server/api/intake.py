@@ -112,13 +112,9 @@ class Intake:
         return request
 
     def table(self, request: BaseModel) -> Table | None:
-        if isinstance(request, TableSpec):
-            return load_table(request, self.file, self._stored, self.settings)
-        if self.file is not None:
-            raise InputError("This endpoint reads no table. Send the request as JSON, without a file.", "/file")
-        return None
+        return load_table(request, self.file, self.stored, self.settings) if isinstance(request, TableSpec) else None
 
-    def _stored(self, dataset_id: str) -> bytes | None:
+    def stored(self, dataset_id: str) -> bytes | None:
         datasets = self.services.store.datasets
         try:
             self._claim_slot(datasets.get(self.owner, dataset_id).size)

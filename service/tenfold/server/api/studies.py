@@ -1,7 +1,9 @@
 """Studies become jobs, one route for each registered study."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
+from io import BytesIO
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Request, Response
@@ -9,10 +11,13 @@ from fastapi import APIRouter, Header, Request, Response
 from tenfold.errors import InputError
 from tenfold.server.api.intake import Intake, receive
 from tenfold.server.api.job_schemas import JOB_MODELS
-from tenfold.server.api.routing import add_computation
+from tenfold.server.api.jobs import PARQUET
+from tenfold.server.api.routing import BINARY, JSON, add_computation, prefers
 from tenfold.server.api.waiting import ACCEPTED, Prefer, job_response, seconds_to_wait
 from tenfold.server.store import Job, Submission
 from tenfold.studies import STUDIES, Study
+from tenfold.studies.external import SplitsResult
+from tenfold.studies.planning import needed_fits, plan_study
 from tenfold.tables import TableSpec
 
 _DEFAULT_WAIT = 5
@@ -62,7 +67,31 @@ def _submit(intake: Intake, study: Study, key: str | None) -> Job:
     )
     if earlier := intake.services.store.jobs.replay(submission):
         return earlier
-    return intake.services.queue.submit(submission, study.plan(spec, intake.table(spec), intake.settings))
+    copies: dict[str, bytes] = {}
+
+    def stored(id: str) -> bytes | None:
+        if (table := intake.stored(id)) and id != submission.dataset:
+            copies[id] = table
+        return table
+
+    plan = plan_study(study, spec, intake.file, stored, intake.settings)
+    return intake.services.queue.submit(replace(submission, copies=copies), plan)
+
+
+def _splits_handler(study: Study) -> Callable[[Request], Awaitable[Response]]:
+    async def list_splits(request: Request) -> Response:
+        async with receive(request) as intake:
+
+            def answer() -> Response:
+                fits = needed_fits(study, intake.parse(study.request), intake.file, intake.stored, intake.settings)
+                if not prefers(request, PARQUET):
+                    return Response(fits.to_json(), media_type=JSON)
+                fits.frame().write_parquet(file := BytesIO())
+                return Response(file.getvalue(), media_type=PARQUET)
+
+            return await intake.in_thread(answer)
+
+    return list_splits
 
 
 for _study in STUDIES.values():
@@ -81,3 +110,17 @@ for _study in STUDIES.values():
         response_description="The job has ended.",
         responses={202: {"model": JOB_MODELS[_study.kind], **ACCEPTED}},
     )
+    if _study.takes_predictions:
+        add_computation(
+            router,
+            f"/{_study.kind}/splits",
+            _splits_handler(_study),
+            body=_study.request,
+            example=_study.example | {"learners": [{"type": "external", "name": "mine"}, "linear"]},
+            takes_file=True,
+            name=f"splits_{_study.kind.replace('-', '_')}",
+            summary=f"List the fits that the {_study.kind} study needs from a model that you fit yourself",
+            response_model=SplitsResult,
+            response_description=f"The splits. With `Accept: {PARQUET}`, one line for each.",
+            responses={200: {"content": {PARQUET: {"schema": BINARY}}}},
+        )

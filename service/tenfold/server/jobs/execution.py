@@ -4,7 +4,7 @@ import pickle
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from tenfold.server.jobs.cluster import Cluster
 
 T = TypeVar("T")
-Planner = Callable[[str, bytes, bytes | None, bytes | None, Limits], Plan]
+Planner = Callable[[str, bytes, bytes | None, Mapping[str, bytes], Limits], Plan]
 TAKEOVERS = 10
 """More than a worker's retries: a runner fits nothing, so its death is seldom the job's fault."""
 LONG_SECONDS = 10
@@ -149,7 +149,7 @@ class Execution:
         if (inputs := self._persist(self._leases.inputs)) is None:
             raise _Stopped
         limits = Limits(**self._means.settings.model_dump(include=set(Limits.model_fields)))
-        planner = partial(self._means.planner, inputs.kind, inputs.request, inputs.file, inputs.dataset, limits)
+        planner = partial(self._means.planner, inputs.kind, inputs.request, inputs.file, inputs.datasets, limits)
         self._submit(self._means.pool, [], tasks.make_plan, planner)
         packed: tasks.Packed = self._next_answer()[1]
         return packed

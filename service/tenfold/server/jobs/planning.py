@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
@@ -10,15 +11,14 @@ from tenfold import fitting, metrics
 from tenfold.limits import Limits
 from tenfold.schemas import validate
 from tenfold.studies import STUDIES, versions
+from tenfold.studies.planning import plan_study
 from tenfold.studies.study import Plan
-from tenfold.tables import TableSpec, load_table, parse_json
+from tenfold.tables import parse_json
 
 
-def plan_again(kind: str, request: bytes, file: bytes | None, dataset: bytes | None, limits: Limits) -> Plan:
+def plan_again(kind: str, request: bytes, file: bytes | None, datasets: Mapping[str, bytes], limits: Limits) -> Plan:
     study = STUDIES[kind]
-    spec = validate(study.request, parse_json(request, limits))
-    table = load_table(spec, file, lambda _id: dataset, limits) if isinstance(spec, TableSpec) else None
-    return study.plan(spec, table, limits)
+    return plan_study(study, validate(study.request, parse_json(request, limits)), file, datasets.get, limits)
 
 
 def preload() -> None:

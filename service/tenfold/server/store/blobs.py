@@ -9,6 +9,8 @@ from sqlalchemy import Connection, bindparam, delete, select, text
 from tenfold.server.store.schema import chunks
 
 CHUNK_BYTES = 4 << 20
+COPY = "dataset:"
+"""Begins the name of a job's own copy of a stored table."""
 
 _HELD = chunks.c.holder == bindparam("holder")
 # A write whose commit was never acknowledged is tried again, and may find its rows there.

@@ -35,6 +35,7 @@ class Jobs(JobRepository):
         """The job, and whether it is new and no retry. Given a `runner`, a new job starts as claimed by it."""
         id, owner = new_id(), submission.owner
         inputs = {"request": submission.request} | ({} if submission.file is None else {"file": submission.file})
+        inputs |= {f"{blobs.COPY}{name}": table for name, table in submission.copies.items()}
         size = blobs.size(inputs)
         with self._database.write(size) as connection:
             dataset = self._hold_dataset(connection, submission)

@@ -100,7 +100,10 @@ class Leases(JobRepository):
             row = connection.execute(select(jobs.c.kind, jobs.c.dataset).where(_any_of([claim]))).first()
             if row is None or request is None:
                 return None
-            return JobInputs(row.kind, request, file, row.dataset and blobs.read(connection, row.dataset, "table"))
+            copies = (name for name in blobs.names(connection, claim.id) if name.startswith(blobs.COPY))
+            tables = {name.removeprefix(blobs.COPY): blobs.read(connection, claim.id, name) for name in copies}
+            tables |= {row.dataset: blobs.read(connection, row.dataset, "table")} if row.dataset else {}
+            return JobInputs(row.kind, request, file, {id: table for id, table in tables.items() if table})
 
     def saved(self, claim: Claim, signature: str) -> set[int]:
         """The parts that were saved under `signature`, which stands for the plan and the libraries that ran it."""

@@ -1,7 +1,8 @@
 """What goes in to the store and what comes out."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Generic, Literal, TypeVar
@@ -39,6 +40,8 @@ class Submission:
     """The request's `dataset`, where that is an id or a name."""
     expires_in: float | None = None
     idempotency_key: str | None = None
+    copies: Mapping[str, bytes] = field(default_factory=dict)
+    """Other stored tables that it names, by id. The job keeps its own copies until it ends."""
 
     @cached_property
     def key(self) -> str | None:
@@ -92,7 +95,8 @@ class JobInputs:
     kind: str
     request: bytes
     file: bytes | None
-    dataset: bytes | None
+    datasets: dict[str, bytes]
+    """The stored tables that the request names, by id."""
 
 
 @dataclass(frozen=True)

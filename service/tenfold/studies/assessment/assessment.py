@@ -34,8 +34,8 @@ class Assessment:
         """`picked` says that the predictions are those of a pick among several candidates."""
         collected = design.collect(batches, parts, 1 + max(max(batch.which) for batch in batches))
         figures, constant = collected.accumulator.means(), Scorer(design.data, constant_predictions(design))
-        figures[:, :, list(collected.failures)] = np.nan  # Never a figure from only the splits that worked.
-        picking = np.isin(np.arange(len(collected.unconverged)), list(collected.picks)) | picked
+        figures[:, :, list(collected.diagnostics.failures)] = np.nan  # Never a figure from only the splits that worked.
+        picking = np.isin(np.arange(collected.candidates), list(collected.picks)) | picked
         readings = {
             metric.name: MetricEstimate(design, metric, figures[:, place], influence, constant, picking)
             for place, (metric, influence) in enumerate(
@@ -46,7 +46,7 @@ class Assessment:
 
     @property
     def failures(self) -> dict[int, str]:
-        return self.collected.failures
+        return self.collected.diagnostics.failures
 
     def estimates(self) -> list[dict[str, Estimate]]:
         """For each candidate, each metric with its interval."""
@@ -60,7 +60,7 @@ class Assessment:
 
     def bootstrap(self) -> list[dict[str, BootstrapFigures] | None]:
         if not self.design.is_bootstrap:
-            return [None] * len(self.collected.unconverged)
+            return [None] * self.collected.candidates
         columns = {}
         for name, reading in self.readings.items():
             figures = {field: [*map(finite, values.tolist())] for field, values in reading.bootstrap.items()}
@@ -94,8 +94,8 @@ class Assessment:
         metric = reading.metric
         if index in self.failures:
             return f"A fit failed: {self.failures[index]}"
-        if metric.needs == "probabilities":
-            return "The learner gives no probabilities."
+        if metric.needs != "predictions" and np.isnan(reading.figures[Statistic.CHANCE, index]):
+            return f"The learner gives no {metric.needs}."
         if np.isfinite(reading.tested[index]):
             return f"The estimator needs the metric on the training rows, where it is undefined. {metric.undefined}"
         if np.isfinite(reading.figures[Statistic.POOLED, index]):

@@ -6,21 +6,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from tenfold.arrays import Ints
-from tenfold.fitting import Engine, Fitted
+from tenfold.fitting import Engine, FitDiagnostics, FitRequest, ResampleResult
 from tenfold.limits import Limits
 from tenfold.metrics import METRICS, Metric, Predictions, Scorer
 from tenfold.resampling import Bootstrap, Holdout, KFold, Resampling, Split, Subsampling
 from tenfold.schemas import Request
 from tenfold.studies.assessment.accumulator import Accumulator
 from tenfold.studies.assessment.blocks import Blocks
-from tenfold.studies.assessment.pieces import joined, of_candidates, of_splits, side_by_side
 from tenfold.studies.assessment.scoring import measure_optimism, measure_test, measure_training
-from tenfold.studies.parts import LONGEST_SECONDS, Batch, batches, cut, pack, unpack
+from tenfold.studies.parts import LONGEST_SECONDS, Batch, cut, in_whole_rounds
 from tenfold.studies.study import Part
 from tenfold.tables.dataset import Dataset
 
@@ -34,21 +33,24 @@ class Collected:
     """All parts together. Everything is indexed by candidate."""
 
     accumulator: Accumulator
-    failures: dict[int, str]
-    unconverged: Ints
+    diagnostics: FitDiagnostics
     picks: dict[int, Counter[int]]
     """For each tuned candidate, how often it picked each alternative."""
-    pieces: dict[tuple[int, ...], list[Predictions]]
+    kept: dict[tuple[int, ...], list[Predictions]]
     """For each batch's candidates, their predictions of the splits that are kept."""
+
+    @property
+    def candidates(self) -> int:
+        return int(self.accumulator.sums.shape[-1])
 
     def predictions(self, wanted: Sequence[int]) -> Predictions:
         """The kept predictions of some candidates that did not fail, in the order given."""
         wholes, order = [], []
-        for which, pieces in self.pieces.items():
+        for which, pieces in self.kept.items():
             if len(places := np.flatnonzero(np.isin(which, wanted))):
-                wholes.append(joined([of_candidates(piece, places) for piece in pieces]))
+                wholes.append(Predictions.concatenate([piece.of_candidates(places) for piece in pieces]))
                 order += [which[place] for place in places]
-        return of_candidates(side_by_side(wholes), np.argsort(order)[np.argsort(wanted).argsort()])
+        return Predictions.stack(wholes).of_candidates(np.argsort(order)[np.argsort(wanted).argsort()])
 
 
 @dataclass(frozen=True)
@@ -133,15 +135,13 @@ class ResamplingDesign:
     def run(self, engine: Engine, batch: Batch) -> Part:
         return self.record(lambda splits, **wanted: engine.predict(splits, batch.which, **wanted), batch.splits)
 
-    def record(self, predict: Callable[..., Fitted], run: slice) -> Part:
+    def record(self, predict: Callable[..., ResampleResult], run: slice) -> Part:
         """Fit a run of splits. Its whole rounds are scored here; the rest wait for the other parts."""
-        fitted = self._fit(predict, run)
-        accumulator = Accumulator.blank(len(self.metrics), len(fitted.unconverged), len(self.blocks))
-        part: Part = {
-            "failures": [[position, cause] for position, cause in fitted.test.failures.items()],
-            "unconverged": fitted.unconverged,
-            "picks": [[position, picks.tolist()] for position, picks in fitted.picks.items()],
-        }
+        splits, training = self._fits_of(run)
+        fitted = predict(splits, scores=self.scores, **training)
+        accumulator = Accumulator.blank(len(self.metrics), len(fitted.test.values), len(self.blocks))
+        part = fitted.diagnostics.pack()
+        part["picks"] = [[position, picks.tolist()] for position, picks in fitted.picks.items()]
         if run.start == len(self.splits):
             measure_training(accumulator, Scorer(self.data, fitted.test), self.metrics, no_information=True)
             return part | accumulator.pack()
@@ -150,50 +150,53 @@ class ResamplingDesign:
         elif fitted.train is not None:
             measure_training(accumulator, Scorer(self.data, fitted.train), self.metrics)
         for start, stop, whole in self._spans(run):
-            piece = of_splits(fitted.test, start - run.start, stop - run.start)
+            piece = fitted.test.of_splits(start - run.start, stop - run.start)
             if whole:
-                self._measure(accumulator, np.arange(len(fitted.unconverged)), [piece])
+                self._measure(accumulator, np.arange(len(fitted.test.values)), [piece])
             if not whole or start < self.kept_splits:
-                part |= pack(piece, f"split{start}_")
+                part |= piece.pack(f"split{start}_")
         return part | accumulator.pack()
 
     def collect(self, batches: Sequence[Batch], parts: Iterable[Part], candidates: int) -> Collected:
         accumulator = Accumulator.blank(len(self.metrics), candidates, len(self.blocks))
-        collected = Collected(
-            accumulator, {}, np.zeros(candidates, dtype=np.int64), defaultdict(Counter), defaultdict(list)
-        )
+        collected = Collected(accumulator, FitDiagnostics(), defaultdict(Counter), defaultdict(list))
         waiting: dict[tuple[int, ...], list[Predictions]] = defaultdict(list)
         for batch, part in zip(batches, parts, strict=True):
             which = np.array(batch.which)
             accumulator.merge(Accumulator.unpack(part), which)
-            collected.unconverged[which] += part["unconverged"]
-            for position, cause in part["failures"]:
-                collected.failures.setdefault(batch.which[position], cause)
+            collected.diagnostics.add(FitDiagnostics.unpack(part), batch.which)
             for position, picks in part["picks"]:
                 collected.picks[batch.which[position]].update(picks)
             for start, stop, whole in self._spans(batch.splits):
                 if start < self.kept_splits:
-                    collected.pieces[batch.which].append(unpack(part, f"split{start}_"))
+                    collected.kept[batch.which].append(Predictions.unpack(part, f"split{start}_"))
                 if not whole:
-                    waiting[batch.which].append(unpack(part, f"split{start}_"))
+                    waiting[batch.which].append(Predictions.unpack(part, f"split{start}_"))
                 if not whole and self._ends_round(stop):
                     self._measure(accumulator, which, waiting.pop(batch.which))
         return collected
 
-    def _fit(self, predict: Callable[..., Fitted], run: slice) -> Fitted:
+    def requests(self, engine: Engine) -> Iterator[FitRequest]:
+        """The fits that external learners must make."""
+        for run in self.runs():
+            splits, training = self._fits_of(run)
+            yield from engine.requests(splits, **training)
+
+    def _fits_of(self, run: slice) -> tuple[Sequence[Split], dict[str, Any]]:
+        """A run's splits, and which of their training rows to predict."""
         if run.start == len(self.splits):
-            return predict([self.everything], scores=self.scores)
+            return [self.everything], {}
         if isinstance(self.resampling, Bootstrap):
-            return predict(self.splits[run], scores=self.scores, train=self.resampling.estimator == "optimism")
+            return self.splits[run], {"train": self.resampling.estimator == "optimism"}
         # One model's training error costs no extra fit, and a sample of its rows keeps slow predictors in bounds.
         limit = min(max(FEWEST_TRAINING_ROWS_SCORED, len(self.last.test)), MOST_TRAINING_ROWS_SCORED)
-        return predict(self.splits[run], scores=self.scores, train=(self.last.key,), train_limit=limit)
+        return self.splits[run], {"train": (self.last.key,), "train_limit": limit}
 
     def _measure(self, accumulator: Accumulator, which: Ints, pieces: list[Predictions]) -> None:
         """Add one round of the candidates `which` to the tally."""
         step = max(1, CELLS_AT_ONCE // sum(len(piece.rows) for piece in pieces))
         for few in (slice(start, start + step) for start in range(0, len(which), step)):
-            scorer = Scorer(self.data, joined([of_candidates(piece, few) for piece in pieces]))
+            scorer = Scorer(self.data, Predictions.concatenate([piece.of_candidates(few) for piece in pieces]))
             accumulator.merge(measure_test(scorer, self.metrics, self.blocks, by_split=self.is_bootstrap), which[few])
 
     def _in_whole_rounds(self, engine: Engine, which: tuple[int, ...]) -> list[Batch]:
@@ -202,8 +205,7 @@ class ResamplingDesign:
         seconds = size * engine.seconds(which, train, test)
         if len(which) * count * test < 2 * CELLS_AT_ONCE or seconds > 4 * LONGEST_SECONDS or size in (1, count):
             return []
-        runs = [slice(run.start * size, min(run.stop * size, count)) for run in batches(seconds, -(-count // size))]
-        return [Batch(which, run, engine.fits(which) * (run.stop - run.start)) for run in runs]
+        return in_whole_rounds(engine, which, count, size, seconds)
 
     def _spans(self, run: slice) -> Iterator[tuple[int, int, bool]]:
         """A run cut where rounds end, and whether each span is whole. Bootstrap rounds are scored many at once."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from tenfold.arrays import Floats, Ints
+from tenfold.arrays import Floats
 from tenfold.errors import listing
 from tenfold.learners import Candidate
 from tenfold.schemas import Notice
@@ -22,26 +22,6 @@ _COUNTS = (
     "degree",
     "k",
 )
-
-
-def fit_warnings(candidates: Sequence[Candidate], failures: Mapping[int, str], unconverged: Ints) -> list[Notice]:
-    """`failures` and `unconverged` are by candidate."""
-    notices = []
-    if failures:
-        failed = sorted(failures)
-        message = (
-            f"Fits of {listing(candidates[index].name for index in failed)} failed, and nothing is averaged over only "
-            f"the fits that worked. The first cause: {failures[failed[0]]}"
-        )
-        notices.append(Notice(code="candidate_failed", message=message))
-    if unconverged.any():
-        names = [candidate.name for candidate, count in zip(candidates, unconverged, strict=True) if count]
-        message = (
-            f"{unconverged.sum():,} fits of {listing(names)} "
-            "stopped before they converged. Raise `max_iter`, or add a `standardize` step."
-        )
-        notices.append(Notice(code="not_converged", message=message))
-    return notices
 
 
 def best_of_each_learner(candidates: Sequence[Candidate], ranked: Iterable[int]) -> list[int]:

@@ -14,7 +14,6 @@ from tenfold.schemas import Estimate, Result, omitted
 from tenfold.studies.assessment.assessment import Assessment
 from tenfold.studies.assessment.bootstrap import BootstrapFigures
 from tenfold.studies.assessment.design import ResamplingDesign
-from tenfold.studies.assessment.pieces import split_of, take
 
 DOWNLOAD_CELLS = 1_000_000
 """Further rounds are kept for download while they fit in this many predictions."""
@@ -93,10 +92,10 @@ def assessed(assessment: Assessment, detailed: list[int]) -> list[dict[str, Any]
     most = min(MOST_DETAILED, max(1, MOST_CELLS // classes**2))
     detailed = detailed[:most]
     predictions = assessment.collected.predictions(detailed)
-    scorer = Scorer(design.data, take(predictions, _first_of_each_row(predictions.rows)))
+    scorer = Scorer(design.data, predictions.take(_first_of_each_row(predictions.rows)))
     for place, index in enumerate(detailed):
         fields[index]["confusion_matrix"] = scorer.confusion_matrix(place)
-        if len(design.last.test) == 1 or not design.scores:
+        if len(design.last.test) == 1 or not design.scores or not predictions.gives("scores")[place]:
             continue  # Pooled over folds of one row, the curves of a learner without skill lie below the diagonal.
         if classes == 2:
             fields[index]["curves"] = _curves(scorer, place)[0]
@@ -108,8 +107,9 @@ def assessed(assessment: Assessment, detailed: list[int]) -> list[dict[str, Any]
 @np.errstate(all="ignore")
 def _curves(scorer: Scorer, candidate: int) -> list[Curves]:
     """Without bands: of the positive class where there are two, else of each class."""
-    probabilistic = scorer.predictions.probabilistic
-    return class_curves(scorer.sample(candidate), CURVE_POINTS, probabilistic is None or bool(probabilistic[candidate]))
+    return class_curves(
+        scorer.sample(candidate), CURVE_POINTS, bool(scorer.predictions.gives("probabilities")[candidate])
+    )
 
 
 def _first_of_each_row(rows: Ints) -> Ints:
@@ -121,7 +121,7 @@ def _first_of_each_row(rows: Ints) -> Ints:
 def download(design: ResamplingDesign, kept: Ints, found: Predictions, names: list[str], which: Ints) -> pl.DataFrame:
     """One line for each prediction, candidate after candidate. `which` is each line's place in `names`."""
     data, count = design.data, len(found.values)
-    rows, splits = np.tile(found.rows, count), np.tile(split_of(found), count)
+    rows, splits = np.tile(found.rows, count), np.tile(found.splits, count)
     truth, values = data.y[rows], found.values.ravel()
     columns: dict[str, Any] = {
         "row": kept[rows],
@@ -134,7 +134,7 @@ def download(design: ResamplingDesign, kept: Ints, found: Predictions, names: li
     labels = pl.Series(data.classes, strict=False)
     columns |= {"y_true": labels.gather(truth), "y_pred": labels.gather(values)}
     if found.scores is not None:
-        scores = found.scores.reshape(len(rows), -1)
+        scores = np.where(found.gives("scores")[:, None, None], found.scores, np.nan).reshape(len(rows), -1)
         if len(data.classes) == 2 and data.positive is not None:
             columns["y_score"] = scores[:, data.positive]
         else:

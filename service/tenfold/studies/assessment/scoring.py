@@ -10,7 +10,6 @@ from tenfold.metrics.label_metrics import CountMetric
 from tenfold.metrics.sample import Sample, total
 from tenfold.studies.assessment.accumulator import Accumulator, Statistic
 from tenfold.studies.assessment.blocks import Blocks
-from tenfold.studies.assessment.pieces import joined, split_of, take
 from tenfold.tables.dataset import Dataset
 
 
@@ -25,8 +24,7 @@ def measure_test(scorer: Scorer, metrics: Sequence[Metric], blocks: Blocks, *, b
             weighted = sample if weights is None else Sample(scorer.rows, weights)
             accumulator.weights[Statistic.TEST, place] = total(weighted)
             accumulator.sums[Statistic.TEST, place] = weighted.mean(metric.loss(scorer.rows)) * total(weighted)
-            if metric.needs == "probabilities" and scorer.predictions.probabilistic is not None:
-                accumulator.sums[Statistic.TEST, place, ~scorer.predictions.probabilistic] = np.nan
+            accumulator.sums[Statistic.TEST, place, ~scorer.predictions.gives(metric.needs)] = np.nan
         elif by_split or not metric.pooled:
             accumulator.add_splits(Statistic.TEST, place, scorer.by_split(metric))
         else:
@@ -57,9 +55,9 @@ def measure_optimism(
     accumulator: Accumulator, data: Dataset, test: Predictions, train: Predictions, metrics: Sequence[Metric]
 ) -> None:
     """Each bootstrap model's figure on the original rows, less that on its own sample."""
-    both, splits = joined([test, train]), np.concatenate([split_of(test), split_of(train)])
+    both, splits = Predictions.concatenate([test, train]), np.concatenate([test.splits, train.splits])
     _, places = np.unique(splits * len(data) + both.rows, return_index=True)
-    original = Scorer(data, take(both, places, np.cumsum([0, *np.bincount(splits[places])])))
+    original = Scorer(data, both.take(places, np.cumsum([0, *np.bincount(splits[places])])))
     own = Scorer(data, train)
     for place, metric in enumerate(metrics):
         accumulator.add_splits(Statistic.OPTIMISM, place, original.by_split(metric) - own.by_split(metric))

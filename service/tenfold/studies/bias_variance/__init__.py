@@ -59,5 +59,6 @@ STUDY = Study(
     request=BiasVarianceRequest,
     result=BiasVarianceResult,
     plan=plan,
+    takes_predictions=True,
     example={"dataset": "diabetes", "target": "target", "learners": ["linear", "knn", "tree"]},
 )

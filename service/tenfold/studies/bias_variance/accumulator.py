@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from tenfold.arrays import Floats
+from tenfold.fitting import FitDiagnostics
 from tenfold.inference.decomposition import RowTerms, TermEstimate, over_units
-from tenfold.studies.bias_variance.pairs import DisjointSamples
+from tenfold.resampling.disjoint import DisjointSamples
 from tenfold.studies.bias_variance.rounds import MAIN_TERMS, Work
 from tenfold.studies.study import Part
-from tenfold.studies.troubles import Troubles
 
 LASTING_SHARE = 0.1
 """The share of the variance between rounds that no number of rounds removes, where the samples use up the rows."""
@@ -22,7 +22,7 @@ class TermAccumulator:
 
     def __init__(self, design: DisjointSamples, candidates: int, rounds: int) -> None:
         self.design, self.candidates, self.rounds = design, candidates, rounds
-        units, self.troubles = design.units, Troubles()
+        units, self.diagnostics = design.units, FitDiagnostics()
         self._totals: RowTerms = {}
         self._by_round: dict[str, Floats] = {}
         self._figures: dict[str, TermEstimate] = {}
@@ -35,7 +35,7 @@ class TermAccumulator:
         self.unit_count = len(self.rows if self.units is None else np.unique(self.units))
 
     def add(self, part: Part, work: Work, loss: str) -> None:
-        self.troubles.read(part)
+        self.diagnostics.add(FitDiagnostics.unpack(part))
         for name in part["terms"][loss]:
             if name not in self._totals:
                 self._totals[name] = np.zeros((self.candidates, len(self._counts)))

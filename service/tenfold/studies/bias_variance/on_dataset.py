@@ -9,12 +9,13 @@ import numpy as np
 
 from tenfold.arrays import Floats, Ints
 from tenfold.errors import listing
+from tenfold.fitting import FitDiagnostics, FitRequest
 from tenfold.inference.decomposition import LOSSES, Loss, RowTerms, TermEstimate, Terms, as_terms, with_noise
 from tenfold.limits import Limits
 from tenfold.resampling import Units
 from tenfold.schemas import Notice, finite
 from tenfold.studies.bias_variance.accumulator import TermAccumulator
-from tenfold.studies.bias_variance.pairs import designs_for, round_terms
+from tenfold.studies.bias_variance.disjoint import designs_for, round_terms
 from tenfold.studies.bias_variance.projection import project
 from tenfold.studies.bias_variance.replicates import replicate_noise
 from tenfold.studies.bias_variance.rounds import MAIN_TERMS, RoundsPlan, SweepPoint, Work, needed_by
@@ -22,7 +23,6 @@ from tenfold.studies.bias_variance.schemas import BiasVarianceRequest, NotableRo
 from tenfold.studies.setup import Setup
 from tenfold.studies.sizes import check_sweep
 from tenfold.studies.study import Part
-from tenfold.studies.troubles import Troubles
 
 PROJECTION_ROUNDS = 20
 FURTHEST_PROJECTION = 5.5
@@ -76,15 +76,19 @@ class DatasetPlan(RoundsPlan):
         samples = [design.samples for design in self.designs]
         return rounds * sum(samples[: self.sizes]) + min(self.rounds, PROJECTION_ROUNDS) * sum(samples[self.sizes :])
 
+    def requests(self) -> Iterator[FitRequest]:
+        for point, round_ in dict.fromkeys((work.point, round_) for work in self.work for round_ in work.rounds):
+            yield from self.setup.engine.requests(self.designs[point].splits(round_))
+
     def run(self, part: int) -> Part:
-        work, troubles = self.work[part], Troubles()
+        work, diagnostics = self.work[part], FitDiagnostics()
         tested = np.zeros(len(self.setup.data), dtype=bool)
         for round_ in work.rounds:
             tested[self.designs[work.point].tested(round_)] = True
         rows, places = np.flatnonzero(tested), np.cumsum(tested) - 1
         packed: Part = {"rows": rows, "terms": {}}
         with np.errstate(over="ignore", invalid="ignore"):
-            for round_, test, loss, terms in self._rounds(work, troubles):
+            for round_, test, loss, terms in self._rounds(work, diagnostics):
                 packed["terms"][loss.name] = list(terms)
                 for name, values in terms.items():
                     key = f"{loss.name}/{name}"
@@ -93,9 +97,9 @@ class DatasetPlan(RoundsPlan):
                         packed[f"{key}/rounds"] = np.zeros((len(work.which), len(work.rounds)))
                     packed[f"{key}/rows"][:, places[test]] += values
                     packed[f"{key}/rounds"][:, round_ - work.rounds.start] = values.mean(axis=1)
-        return packed | troubles.pack()
+        return packed | diagnostics.pack()
 
-    def _rounds(self, work: Work, troubles: Troubles) -> Iterator[tuple[int, Ints, Loss, RowTerms]]:
+    def _rounds(self, work: Work, diagnostics: FitDiagnostics) -> Iterator[tuple[int, Ints, Loss, RowTerms]]:
         """Each round with its tested rows, and each loss's terms there."""
         design, data = self.designs[work.point], self.setup.data
         losses = self.losses if work.point < self.sizes else [self.loss]
@@ -103,7 +107,7 @@ class DatasetPlan(RoundsPlan):
         for chunk in work.chunks(predictions + len(data)):
             splits = [split for round_ in chunk for split in design.splits(round_)]
             fitted = self.setup.engine.predict(splits, work.which, scores=losses[-1].needs_scores)
-            troubles.note(fitted, work.which)
+            diagnostics.add(fitted.diagnostics, work.which)
             for loss in losses:
                 predicted = needed_by(loss, fitted)
                 for round_, first in zip(chunk, range(0, len(splits), design.samples), strict=True):
@@ -150,7 +154,7 @@ class DatasetPlan(RoundsPlan):
                 brier if candidate.probabilistic and plain.variance.value <= plain.bias.value else plain
                 for candidate, plain, brier in zip(self.setup.candidates, own, by_brier, strict=True)
             ],
-            troubles=accumulator.troubles,
+            diagnostics=accumulator.diagnostics,
             units=accumulator.unit_count,
             test_points=len(accumulator.rows),
             fields=[{"rows": NotableRows(bias2_plus_noise=bias, variance=variance)} for bias, variance in notable],
@@ -187,7 +191,7 @@ class DatasetPlan(RoundsPlan):
         return [
             shown(
                 projection.withheld.get(index) or as_terms(estimates),
-                None if index in full.troubles.failures else finite(full.monte_carlo("error").value[index]),
+                None if index in full.diagnostics.failures else finite(full.monte_carlo("error").value[index]),
             )
             for index, estimates in enumerate(self.report(figures, point.units, "projection"))
         ]
@@ -198,7 +202,9 @@ class DatasetPlan(RoundsPlan):
             message = f"With only {units.count} {units.noun}, the terms and their intervals are rough."
             notices.append(Notice(code="few_units", message=message))
         names = {
-            index: each.name for index, each in enumerate(self.setup.candidates) if index not in point.troubles.failures
+            index: each.name
+            for index, each in enumerate(self.setup.candidates)
+            if index not in point.diagnostics.failures
         }
         if self.project and (
             withheld := [name for index, name in names.items() if point.fields[index]["projected"].error.value is None]

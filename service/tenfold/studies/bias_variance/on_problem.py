@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tenfold.arrays import Floats, generator
+from tenfold.fitting import FitDiagnostics
 from tenfold.inference.decomposition import BLOCKS, Loss, Sums, TermEstimate
 from tenfold.limits import Limits
 from tenfold.resampling import Split
@@ -20,7 +21,6 @@ from tenfold.studies.bias_variance.schemas import BiasVarianceRequest
 from tenfold.studies.setup import Setup
 from tenfold.studies.sizes import check_sweep
 from tenfold.studies.study import Part
-from tenfold.studies.troubles import Troubles
 from tenfold.synthetic import Problem
 
 ROUNDS = 100
@@ -92,7 +92,7 @@ class ProblemPlan(RoundsPlan):
         return np.linspace(ends[0], ends[1], CURVE_POINTS)[:, None]
 
     def run(self, part: int) -> Part:
-        work, troubles, packed = self.work[part], Troubles(), {}
+        work, diagnostics, packed = self.work[part], FitDiagnostics(), {}
         problem, panel = self.setup.problems[work.point], self._panel(work.rounds.start)
         inputs = self._test_inputs(problem, panel)
         if self._panel(work.rounds.start - 1) != panel:
@@ -102,7 +102,7 @@ class ProblemPlan(RoundsPlan):
         inputs = np.vstack([inputs, self._curve_inputs(problem)])
         blocks: dict[int, Sums] = {}
         for chunk in work.chunks(len(work.which) * len(inputs) * max(self.classes, 1) + problem.n * inputs.shape[1]):
-            predicted = self._predict(problem, inputs, replace(work, rounds=chunk), troubles)
+            predicted = self._predict(problem, inputs, replace(work, rounds=chunk), diagnostics)
             for block, rounds in groupby(chunk, self._block):
                 places = [round_ - chunk.start for round_ in rounds]
                 sums = self.loss.sums(predicted[places[0] : places[-1] + 1], self.classes)
@@ -113,9 +113,9 @@ class ProblemPlan(RoundsPlan):
                     packed[f"fit/{round_}"] = self.loss.average_model(alone)[..., -1]
         for block, sums in blocks.items():
             packed |= {f"mean/{block}": sums.mean, f"spread/{block}": sums.spread}
-        return {"blocks": [[block, sums.count] for block, sums in blocks.items()], **packed, **troubles.pack()}
+        return {"blocks": [[block, sums.count] for block, sums in blocks.items()], **packed, **diagnostics.pack()}
 
-    def _predict(self, problem: Problem, inputs: Floats, work: Work, troubles: Troubles) -> NDArray[Any]:
+    def _predict(self, problem: Problem, inputs: Floats, work: Work, diagnostics: FitDiagnostics) -> NDArray[Any]:
         """Rounds by candidates by inputs. The samples are stacked under the inputs, as splits of one dataset."""
         samples = [
             problem.observe(self._training_inputs(problem, round_), generator(self.seed, "targets", round_))
@@ -130,7 +130,7 @@ class ProblemPlan(RoundsPlan):
         ]
         engine = self.setup.engine_on(replace(first, X=X, y=y), self.seed)
         fitted = engine.predict(splits, work.which, scores=self.loss.needs_scores)
-        troubles.note(fitted, work.which)
+        diagnostics.add(fitted.diagnostics, work.which)
         predicted = needed_by(self.loss, fitted)
         return predicted.reshape(len(work.which), len(splits), len(inputs), *predicted.shape[2:]).swapaxes(0, 1)
 
@@ -138,14 +138,18 @@ class ProblemPlan(RoundsPlan):
         return [self._point(point, problem, parts) for point, problem in enumerate(self.setup.problems)]
 
     def _point(self, point: int, problem: Problem, parts: Sequence[Part]) -> SweepPoint:
-        troubles, runs, curves = Troubles(), [], CurveAccumulator(self.loss, problem, self._curve_inputs(problem))
+        diagnostics, runs, curves = (
+            FitDiagnostics(),
+            [],
+            CurveAccumulator(self.loss, problem, self._curve_inputs(problem)),
+        )
         count, indices = len(self.setup.candidates), self.parts_at(point, parts)
         for number, members in groupby(indices, lambda index: self._panel(self.work[index].rounds.start)):
             inputs = self._test_inputs(problem, number)
             panel = Panel(self.setup.candidates, len(inputs))
             for index in members:
                 part = parts[index]
-                troubles.read(part)
+                diagnostics.add(FitDiagnostics.unpack(part))
                 panel.add(part, self.work[index].which)
             runs.append(panel.figures(self.loss, truth_at(self.loss, problem, inputs), self.in_sample))
             curves.add(panel)
@@ -157,7 +161,7 @@ class ProblemPlan(RoundsPlan):
             figures=figures,
             monte_carlo=[figures[name] for name in MAIN_TERMS],
             evidence=self.evidence(figures, units, self.loss),
-            troubles=troubles,
+            diagnostics=diagnostics,
             units=units,
             test_points=tested,
             fields=[{"problem": problem.setting, "curves": along} for along in curves.results(count)],

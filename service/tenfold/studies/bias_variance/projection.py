@@ -76,7 +76,7 @@ def project(
     for accumulator in (half, full):
         rows = accumulator.design.train_rows
         withheld |= {
-            index: f"A fit on {rows:,} rows failed: {why}" for index, why in accumulator.troubles.failures.items()
+            index: f"A fit on {rows:,} rows failed: {why}" for index, why in accumulator.diagnostics.failures.items()
         }
     return Projection(figures, withheld)
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from tenfold.fitting import Fitted
+from tenfold.fitting import FitDiagnostics, ResampleResult
 from tenfold.inference.decomposition import BLOCKS, Loss, TermEstimate, Terms, as_terms, bounds_of, report_terms
 from tenfold.limits import Limits
 from tenfold.resampling import Split
@@ -20,7 +20,6 @@ from tenfold.studies.checks import data_warnings
 from tenfold.studies.parts import cut
 from tenfold.studies.setup import Setup
 from tenfold.studies.study import Outcome, Part, Plan
-from tenfold.studies.troubles import Troubles, trouble_warnings
 
 CELLS_AT_ONCE = 2_000_000
 MOST_PARTS = 100_000
@@ -51,7 +50,7 @@ class SweepPoint:
     monte_carlo: list[TermEstimate]
     """The three main terms, with only the error that more rounds would shrink."""
     evidence: list[ComparedTerms]
-    troubles: Troubles
+    diagnostics: FitDiagnostics
     units: int
     """Independent test rows or groups."""
     test_points: int
@@ -59,7 +58,7 @@ class SweepPoint:
     """What else each candidate's entry holds."""
 
 
-def needed_by(loss: Loss, fitted: Fitted) -> NDArray[Any]:
+def needed_by(loss: Loss, fitted: ResampleResult) -> NDArray[Any]:
     """The predictions that a loss takes, with harmless stand-ins for those of failed candidates."""
     predicted = fitted.test.scores if loss.needs_scores else fitted.test.values
     assert predicted is not None
@@ -127,7 +126,7 @@ class RoundsPlan(Plan):
     def _precise(self, point: SweepPoint) -> bool:
         allowed = (self.precision or np.inf) * np.maximum(point.figures["error"].value, np.finfo(float).tiny)
         precise = np.all([figure.margin(self.confidence) <= allowed for figure in point.monte_carlo], axis=0)
-        return bool(np.delete(precise, list(point.troubles.failures)).all())
+        return bool(np.delete(precise, list(point.diagnostics.failures)).all())
 
     def spans(self, name: str, figures: dict[str, TermEstimate], units: int, loss: Loss) -> list[Span]:
         bounds = bounds_of(name, figures[name], loss, self.classes, units, self.confidence)
@@ -154,7 +153,7 @@ class RoundsPlan(Plan):
         with np.errstate(over="ignore", invalid="ignore"):
             points = self.measure(parts)
             entries = [self._entries(point) for point in points]
-            notices = [*data_warnings(self.setup), *self.notices(points), *self._troubles(points)]
+            notices = [*data_warnings(self.setup), *self.notices(points), *self._diagnostics(points)]
         rounds = max(work.rounds.stop for work in self.work[: len(parts)])
         result = BiasVarianceResult(
             data=self.setup.report,
@@ -170,7 +169,7 @@ class RoundsPlan(Plan):
         return Outcome(result)
 
     def _entries(self, point: SweepPoint) -> list[BiasVarianceCandidate]:
-        failures = point.troubles.failures
+        failures = point.diagnostics.failures
         evidence = [
             found if index not in failures and math.isfinite(found.error) else None
             for index, found in enumerate(point.evidence)
@@ -193,8 +192,8 @@ class RoundsPlan(Plan):
             entries.append(BiasVarianceCandidate(**fields))
         return entries
 
-    def _troubles(self, points: list[SweepPoint]) -> list[Notice]:
-        notices = trouble_warnings(self.setup.candidates, [point.troubles for point in points])
+    def _diagnostics(self, points: list[SweepPoint]) -> list[Notice]:
+        notices = FitDiagnostics.of(point.diagnostics for point in points).warnings(self.setup.candidates)
         if self.precision and not all(map(self._precise, points)):
             message = f"The precision {self.precision:g} was not reached. Raise `max_rounds`, or ask for less."
             notices.append(Notice(code="precision_not_reached", message=message))

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from tenfold.arrays import Floats, generator
-from tenfold.fitting import Engine
+from tenfold.fitting import Engine, FitDiagnostics
 from tenfold.learners import Candidate, LearnerSpec, expand, load
 from tenfold.limits import Limits
 from tenfold.metrics import Predictions
@@ -106,7 +106,7 @@ def perturb(engine: Engine, which: Sequence[int], reference: Reference, noise: f
     """Candidates by pairs. Half the product of the changes in fit and target is unbiased for their covariance."""
     data, rows, predicted = engine.data, np.arange(len(engine.data)), rows_to_predict(engine, which)
     follows, optimism = np.zeros((2, len(which), len(pairs)))
-    moved, failures = np.zeros(len(pairs)), dict[int, str]()
+    moved, diagnostics = np.zeros(len(pairs)), FitDiagnostics()
     for place, pair in enumerate(pairs):
         rng = generator(engine.seed, "perturbation", pair)
         draws = [reference.redraw(noise, rng) for _ in range(2)]
@@ -115,22 +115,22 @@ def perturb(engine: Engine, which: Sequence[int], reference: Reference, noise: f
             replace(engine, data=draw, converge=False).predict([split], which, scores=data.classes is not None).test
             for draw in draws
         )
-        failures = second.failures | first.failures | failures
+        diagnostics.add(FitDiagnostics(second.failures | first.failures))
         change = as_columns(data, draws[0].y[split.test]) - as_columns(data, draws[1].y[split.test])
         moved[place] = np.sum(change**2)
-        for position in set(range(len(which))) - set(failures):
+        for position in set(range(len(which))) - set(diagnostics.failures):
             follows[position, place] = np.vdot(_soft(data, first, position) - _soft(data, second, position), change)
             decided = as_columns(data, first.values[position]) - as_columns(data, second.values[position])
             optimism[position, place] = np.vdot(decided, change) / (2 * predicted)
     return {
         "df": len(data) * np.divide(follows, moved, out=np.zeros_like(follows), where=moved > 0),
         "optimism": optimism,
-        "failures": [[position, cause] for position, cause in failures.items()],
+        **diagnostics.pack(),
         "reference_error": reference.squared_error,
     }
 
 
 def _soft(data: Dataset, fitted: Predictions, position: int) -> Floats:
-    if fitted.scores is not None and fitted.probabilistic is not None and fitted.probabilistic[position]:
+    if fitted.scores is not None and fitted.gives("probabilities")[position]:
         return np.asarray(fitted.scores[position])
     return as_columns(data, fitted.values[position])

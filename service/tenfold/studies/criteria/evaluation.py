@@ -10,7 +10,7 @@ import numpy as np
 
 from tenfold.arrays import Floats
 from tenfold.errors import InputError
-from tenfold.fitting import Engine
+from tenfold.fitting import Engine, FitDiagnostics
 from tenfold.limits import Limits
 from tenfold.resampling import Split
 from tenfold.schemas import Estimate
@@ -131,13 +131,15 @@ class CriteriaEvaluation:
 
     def _perturbed(self, parts: Iterable[Part]) -> dict[int, Perturbed]:
         draws: dict[int, list[Floats]] = defaultdict(list)
-        failures: dict[int, str] = {}
+        diagnostics = FitDiagnostics()
         for batch, part in zip(self.perturbing, parts, strict=True):
-            failures = {batch.which[position]: cause for position, cause in part["failures"]} | failures
+            diagnostics.add(FitDiagnostics.unpack(part), batch.which)
             for position, index in enumerate(batch.which):
                 draws[index].append(np.array([part["df"][position], part["optimism"][position]]))
         joined = {index: np.hstack(runs) for index, runs in draws.items()}
-        return {index: Perturbed(df, optimism, failures.get(index)) for index, (df, optimism) in joined.items()}
+        return {
+            index: Perturbed(df, optimism, diagnostics.failures.get(index)) for index, (df, optimism) in joined.items()
+        }
 
 
 def _perturbing(engine: Engine, which: list[int], pairs: int | None, split: Split, limits: Limits) -> list[Batch]:

@@ -1,15 +1,14 @@
 """The criteria study: one fit on all rows, judged with a penalty for its complexity."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from tenfold.errors import InputError, listing
+from tenfold.fitting import FitDiagnostics
 from tenfold.limits import Limits
 from tenfold.schemas import Estimate, Notice
-from tenfold.studies.assessment.notices import fit_warnings
 from tenfold.studies.checks import data_warnings
 from tenfold.studies.criteria.evaluation import CriteriaEvaluation, CriteriaInputs, Rules, pick
 from tenfold.studies.criteria.formulas import Figures, optimism, weights
@@ -87,7 +86,8 @@ class CriteriaPlan(Plan):
             return
         failures = {index: each.failure for index, each in enumerate(evidence.measured) if each.failure}
         yield from data_warnings(self.setup)
-        yield from fit_warnings(self.setup.candidates, failures, np.array([m.unconverged for m in evidence.measured]))
+        unconverged = Counter({index: each.unconverged for index, each in enumerate(evidence.measured)})
+        yield from FitDiagnostics(failures, unconverged).warnings(self.setup.candidates)
         if self.setup.data.groups is not None or self.setup.data.time is not None:
             yield Notice(
                 code="dependent_rows",

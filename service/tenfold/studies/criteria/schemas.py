@@ -4,7 +4,7 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from tenfold.learners import LearnerSpec
+from tenfold.learners import AnyLearnerSpec
 from tenfold.schemas import Estimate, Spec, omitted
 from tenfold.studies.setup import CandidateResult, Choosing, StudyRequest
 from tenfold.studies.study import StudyResult
@@ -57,7 +57,7 @@ class OutsideModel(Spec):
 
 
 class CriteriaRequest(CriteriaSettings):
-    learners: list[LearnerSpec] = Field(default_factory=list)
+    learners: list[AnyLearnerSpec] = Field(default_factory=list)
     """Each is a type's name, or an object with its settings. It may be left out when `models` is given."""
     models: list[OutsideModel] = Field(default_factory=list)
     """Models fitted elsewhere on the same rows. They follow the learners in `candidates`; alone they need no data."""

@@ -55,14 +55,13 @@ def smooths_classes(candidate: Candidate) -> bool:
 
 
 def measure(engine: Engine, which: Sequence[int]) -> list[Measured]:
-    described = engine.describe(which)
-    fitted, measured = described.fitted, []
-    for position, (index, size) in enumerate(zip(which, described.sizes, strict=True)):
+    fitted, measured = engine.describe(which), []
+    for position, (index, size) in enumerate(zip(which, fitted.sizes, strict=True)):
         if position in fitted.test.failures:
             measured.append(Measured(fitted.test.failures[position]))
         else:
             losses = _losses(engine.data, fitted.test, position, engine.candidates[index].probabilistic)
-            measured.append(Measured(None, int(fitted.unconverged[position]), size.df, size.subset, **losses))
+            measured.append(Measured(None, fitted.diagnostics.unconverged[position], size.df, size.subset, **losses))
     return measured
 
 

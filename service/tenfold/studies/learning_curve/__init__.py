@@ -1,17 +1,16 @@
 """Training and test error against the size of the training set."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from pydantic import Field
 
 from tenfold.errors import InputError
+from tenfold.fitting import FitDiagnostics, FitRequest
 from tenfold.limits import Limits
 from tenfold.resampling import Bootstrap, Resampling
 from tenfold.schemas import Estimate, omitted
-from tenfold.studies.assessment.notices import fit_warnings
 from tenfold.studies.checks import data_warnings
 from tenfold.studies.learning_curve.step import CurvePoint
 from tenfold.studies.learning_curve.training_sets import ROUNDS, TrainingSets, from_dataset, from_problems, usual_sizes
@@ -67,20 +66,21 @@ class LearningCurvePlan(Plan):
         step, batch = self.work[part]
         return self.steps[step].run(batch)
 
+    def requests(self) -> Iterator[FitRequest]:
+        return (request for step in self.steps for request in step.requests())
+
     def summarise(self, parts: Sequence[Part]) -> Outcome:
         setup, entries = self.setup, []
-        failures: dict[int, str] = {}
-        unconverged = np.zeros(len(setup.candidates), dtype=np.int64)
+        diagnostics = FitDiagnostics()
         for number, step in enumerate(self.steps):
             own = {index: batch for index, (owner, batch) in enumerate(self.work) if owner == number}
             found = step.read(own, parts)
-            failures |= found.failures
-            unconverged += found.unconverged
+            diagnostics.add(found.diagnostics)
             entries.append(
                 [
                     LearningCurveCandidate(
                         **setup.describe(index),
-                        failure=found.failures.get(index),
+                        failure=found.diagnostics.failures.get(index),
                         train_size=step.source.train_size,
                         problem=step.source.setting,
                         metrics=test,
@@ -92,7 +92,7 @@ class LearningCurvePlan(Plan):
         first = self.steps[0].source
         result = LearningCurveResult(
             data=setup.report,
-            warnings=[*data_warnings(setup), *fit_warnings(setup.candidates, failures, unconverged)],
+            warnings=[*data_warnings(setup), *diagnostics.warnings(setup.candidates)],
             resampling=None if setup.problems else first.resampling.describe(),
             rounds=len(first.splits),
             choosing=setup.choosing_if_tuned(),
@@ -139,5 +139,6 @@ STUDY = Study(
     request=LearningCurveRequest,
     result=LearningCurveResult,
     plan=plan,
+    takes_predictions=True,
     example={"dataset": "diabetes", "target": "target", "learners": ["linear", "knn"], "metrics": ["mse"]},
 )

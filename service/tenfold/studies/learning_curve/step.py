@@ -1,16 +1,15 @@
 """One training size: its fits, scored on test and on training rows."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
 import numpy as np
 
-from tenfold.arrays import Floats, Ints
-from tenfold.fitting import Engine
-from tenfold.fitting.sheet import training_rows
+from tenfold.arrays import Floats
+from tenfold.fitting import Engine, FitDiagnostics, FitRequest
+from tenfold.fitting.result import training_rows
 from tenfold.inference.distributions import critical
 from tenfold.limits import Limits
 from tenfold.metrics import Scorer
@@ -19,7 +18,7 @@ from tenfold.schemas import Estimate, Request
 from tenfold.studies.assessment import Assessment, ResamplingDesign
 from tenfold.studies.assessment.estimate import MetricEstimate
 from tenfold.studies.learning_curve.training_sets import TrainingSets
-from tenfold.studies.parts import LONGEST_SECONDS, Batch, batches
+from tenfold.studies.parts import LONGEST_SECONDS, Batch, in_whole_rounds
 from tenfold.studies.setup import Setup
 from tenfold.studies.study import Part
 
@@ -33,8 +32,7 @@ class Found:
 
     test: list[dict[str, Estimate]]
     train: list[dict[str, Estimate]]
-    failures: dict[int, str]
-    unconverged: Ints
+    diagnostics: FitDiagnostics
 
 
 @dataclass(frozen=True)
@@ -66,15 +64,16 @@ class CurvePoint:
         if seconds * min(size, count) > LONGEST_SECONDS:
             return design.cut(self.engine, limits)
         design.check_size(len(everyone), limits)
-        runs = batches(seconds * size, math.ceil(count / size), WHOLE_ROUNDS_SECONDS)
-        spans = [slice(run.start * size, min(run.stop * size, count)) for run in runs]
-        return [Batch(everyone, span, self.engine.fits() * (span.stop - span.start)) for span in spans]
+        return in_whole_rounds(self.engine, everyone, count, size, seconds * size, WHOLE_ROUNDS_SECONDS)
+
+    def requests(self) -> Iterator[FitRequest]:
+        return self.engine.requests(self.source.splits, train=True, train_limit=self.scored_rows)
 
     def run(self, batch: Batch) -> Part:
         splits, scores = self.source.splits[batch.splits], self.designs["test"].scores
         fitted = self.engine.predict(splits, batch.which, scores=scores, train=True, train_limit=self.scored_rows)
         assert fitted.train is not None
-        on_own_rows = replace(fitted, test=replace(fitted.train, failures=fitted.test.failures), train=None)
+        on_own_rows = replace(fitted, test=fitted.train, train=None)
         part: Part = {}
         for side, seen in (("test", fitted), ("train", on_own_rows)):
             design, scorer = self.designs[side], Scorer(self.source.data, seen.test)
@@ -88,7 +87,7 @@ class CurvePoint:
         (tested, test), (_, train) = (
             self._assess(side, list(own.values()), (parts[index] for index in own)) for side in self.designs
         )
-        return Found(test, train, tested.failures, tested.collected.unconverged)
+        return Found(test, train, tested.collected.diagnostics)
 
     def _assess(
         self, side: str, cuts: Sequence[Batch], parts: Iterable[Part]

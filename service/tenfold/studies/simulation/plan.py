@@ -8,6 +8,7 @@ import numpy as np
 
 from tenfold.arrays import generator
 from tenfold.errors import InputError
+from tenfold.fitting import FitDiagnostics
 from tenfold.learners import expand
 from tenfold.limits import Limits
 from tenfold.metrics import METRICS
@@ -28,7 +29,6 @@ from tenfold.studies.simulation.schemas import (
 )
 from tenfold.studies.simulation.trial import Trial
 from tenfold.studies.study import Outcome, Part, Plan
-from tenfold.studies.troubles import Troubles, trouble_warnings
 from tenfold.synthetic import Problem
 from tenfold.tables import Table
 
@@ -45,7 +45,7 @@ class Runs:
 
     trial: Trial
     arrays: dict[str, Any]
-    troubles: list[Troubles]
+    diagnostics: list[FitDiagnostics]
 
 
 class SimulationPlan(Plan):
@@ -82,7 +82,7 @@ class SimulationPlan(Plan):
         engine = self.setup.engine
         if problem.n != len(engine.data):
             engine = replace(engine, data=problem.sample(problem.n, generator(request.seed, "sample")))
-            expand(request.learners, engine.data, limits)  # Refuses what does not suit this size.
+            expand(self.setup.learners, engine.data, limits)  # Refuses what does not suit this size.
         for method in estimators:
             ResamplingDesign.of(engine, method, self.metrics, request).check_size(len(engine.candidates), limits)
         asked = USUAL_CRITERIA if request.criteria is None else list(dict.fromkeys(request.criteria))
@@ -94,17 +94,17 @@ class SimulationPlan(Plan):
         return Trial(problem, engine, self.metrics, estimators, criteria, evaluation, self.test_points, settings)
 
     def run(self, part: int) -> Part:
-        (point, samples), troubles = self.work[part], self._no_troubles()
-        answers = [self.trials[point].run(sample, troubles) for sample in samples]
+        (point, samples), diagnostics = self.work[part], self._no_diagnostics()
+        answers = [self.trials[point].run(sample, diagnostics) for sample in samples]
         arrays = {name: np.array([answer[name] for answer in answers]) for name in ARRAYS}
-        return arrays | {"troubles": [each.pack() for each in troubles]}
+        return arrays | {"diagnostics": [each.pack() for each in diagnostics]}
 
     def summarise(self, parts: Sequence[Part]) -> Outcome:
         setup, sweep = self.setup, [self._gather(point, parts) for point in range(len(self.trials))]
         with np.errstate(all="ignore"):
             result = SimulationResult(
                 data=setup.report,
-                warnings=trouble_warnings(setup.candidates, [runs.troubles[-1] for runs in sweep]),
+                warnings=FitDiagnostics.of(runs.diagnostics[-1] for runs in sweep).warnings(setup.candidates),
                 samples=self.samples,
                 test_points=self.test_points,
                 candidates=[self._candidate(index, runs) for index in range(len(setup.candidates)) for runs in sweep],
@@ -114,25 +114,30 @@ class SimulationPlan(Plan):
             )
         return Outcome(result)
 
-    def _no_troubles(self) -> list[Troubles]:
-        return [Troubles() for _ in range(len(self.estimator_names) + 1)]
+    def _no_diagnostics(self) -> list[FitDiagnostics]:
+        return [FitDiagnostics() for _ in range(len(self.estimator_names) + 1)]
 
     def _gather(self, point: int, parts: Sequence[Part]) -> Runs:
-        own, troubles = [parts[place] for place, (at, _) in enumerate(self.work) if at == point], self._no_troubles()
+        own, diagnostics = (
+            [parts[place] for place, (at, _) in enumerate(self.work) if at == point],
+            self._no_diagnostics(),
+        )
         for part in own:
-            for each, packed in zip(troubles, part["troubles"], strict=True):
-                each.read(packed)
+            for each, packed in zip(diagnostics, part["diagnostics"], strict=True):
+                each.add(FitDiagnostics.unpack(packed))
         arrays = {name: np.concatenate([part[name] for part in own]) for name in ARRAYS}
         for name in ARRAYS[:3]:
-            arrays[name][..., list(troubles[-1].failures)] = np.nan  # Never a figure of only the samples that worked.
-        return Runs(self.trials[point], arrays, troubles)
+            arrays[name][..., list(diagnostics[-1].failures)] = (
+                np.nan
+            )  # Never a figure of only the samples that worked.
+        return Runs(self.trials[point], arrays, diagnostics)
 
     def _candidate(self, index: int, runs: Runs) -> SimulationCandidate:
         truth, training, estimates = (runs.arrays[name][..., index] for name in ARRAYS[:3])
-        failure = runs.troubles[-1].failures.get(index)
+        failure = runs.diagnostics[-1].failures.get(index)
         records = []
         for place, estimator in enumerate(self.estimator_names):
-            reason = _failed(failure or runs.troubles[place].failures.get(index))
+            reason = _failed(failure or runs.diagnostics[place].failures.get(index))
             for row, metric in enumerate(self.metrics):
                 figures = record(estimates[:, place, row], truth[:, row], self.confidence, reason)
                 records.append(EstimatorRecord(estimator=estimator, metric=metric, **figures))

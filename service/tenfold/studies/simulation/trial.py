@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tenfold.arrays import Floats, Ints, generator
-from tenfold.fitting import Engine
+from tenfold.fitting import Engine, FitDiagnostics
 from tenfold.metrics import METRICS, Scorer
 from tenfold.resampling import Resampling, Split
 from tenfold.schemas import Request
 from tenfold.studies.assessment import assess
 from tenfold.studies.criteria.evaluation import CriteriaEvaluation, pick
 from tenfold.studies.criteria.schemas import Criterion
-from tenfold.studies.troubles import Troubles
 from tenfold.synthetic import Problem
 
 NO_PICK = -1
@@ -31,17 +30,17 @@ class Trial:
     test_points: int
     settings: Request
 
-    def run(self, sample: int, troubles: Sequence[Troubles]) -> dict[str, Floats | Ints]:
+    def run(self, sample: int, diagnostics: Sequence[FitDiagnostics]) -> dict[str, Floats | Ints]:
         """`truth` and `training` are metrics by candidates; `estimates` is estimators by metrics by 3 by candidates.
 
-        `troubles` are each estimator's, and last those of the fits on the whole sample.
+        `diagnostics` are each estimator's, and last those of the fits on the whole sample.
         """
         problem, seed = self.problem, self.settings.seed
         inputs = problem.inputs(problem.n, generator(seed, "training inputs", 0 if problem.fixed_inputs else sample))
         data = problem.observe(inputs, generator(seed, "targets", sample))
         engine = replace(self.engine, data=data, seed=int(generator(seed, "simulation", sample).integers(2**63)))
-        truth, training = self._truth(engine, sample, troubles[-1])
-        estimates = self._estimates(engine, troubles)
+        truth, training = self._truth(engine, sample, diagnostics[-1])
+        estimates = self._estimates(engine, diagnostics)
         return {"truth": truth, "training": training, "estimates": estimates, "picks": self._picks(engine)}
 
     def cost(self) -> tuple[int, float]:
@@ -57,14 +56,14 @@ class Trial:
             return fits, seconds
         return fits + sum(self.evaluation.fits), seconds + self.evaluation.seconds() + 2e-4 * len(engine.candidates)
 
-    def _truth(self, engine: Engine, sample: int, troubles: Troubles) -> tuple[Floats, Floats]:
+    def _truth(self, engine: Engine, sample: int, diagnostics: FitDiagnostics) -> tuple[Floats, Floats]:
         data, metrics = engine.data, [METRICS[name] for name in self.metrics]
         fresh = self.problem.sample(self.test_points, generator(self.settings.seed, "test rows", sample))
         both = replace(data, X=np.vstack([data.X, fresh.X]), y=np.concatenate([data.y, fresh.y]))
         split = Split(np.arange(len(data)), np.arange(len(data), len(both)))
         scores = any(metric.needs != "predictions" for metric in metrics)
         fitted = replace(engine, data=both).predict([split], scores=scores, train=True)
-        troubles.note(fitted, range(len(engine.candidates)))
+        diagnostics.add(fitted.diagnostics, range(len(engine.candidates)))
         assert fitted.train is not None
         # Each is scored against its own rows alone, and a total such as the deviance is stated for the sample's size.
         scorers = Scorer(fresh, replace(fitted.test, rows=np.arange(len(fresh)))), Scorer(data, fitted.train)
@@ -72,12 +71,12 @@ class Trial:
         truth[[name == "deviance" for name in self.metrics]] *= len(data) / len(fresh)
         return truth, training
 
-    def _estimates(self, engine: Engine, troubles: Sequence[Troubles]) -> Floats:
+    def _estimates(self, engine: Engine, diagnostics: Sequence[FitDiagnostics]) -> Floats:
         """Each estimate's value, lower and upper bound, exactly as the error study gives them."""
         estimates = np.empty((len(self.estimators), len(self.metrics), 3, len(engine.candidates)))
         for place, method in enumerate(self.estimators):
             assessment = assess(engine, method, self.metrics, self.settings)
-            troubles[place].failures = assessment.failures | troubles[place].failures
+            diagnostics[place].add(assessment.collected.diagnostics)
             for row, name in enumerate(self.metrics):
                 ends = [(each.value, each.lower, each.upper) for each in assessment.of_metric(name)]
                 estimates[place, row] = np.array(ends, dtype=np.float64).T

@@ -1,16 +1,15 @@
-"""Fitting candidates on one split."""
+"""The catalogue's learners, with their preprocessing and shortcuts."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
-from warnings import WarningMessage
+from typing import Any
 
 import numpy as np
 
 from tenfold.arrays import Ints
 from tenfold.fitting.guard import cause
-from tenfold.fitting.preprocessing import Columns, Preprocessor
+from tenfold.fitting.predictors.predictor import UNMEASURED, Fit, Predictor, Size, in_all_classes
+from tenfold.fitting.preprocessing import Preprocessor
 from tenfold.learners import LEARNERS, Answer, Candidate, Learner, Query, Training
 from tenfold.learners.learner import Targets
 from tenfold.learners.parameters import SINGLE_PRECISION_MAX
@@ -19,42 +18,9 @@ from tenfold.schemas import Label
 _BASELINE = LEARNERS["baseline"]()
 
 
-@dataclass(frozen=True)
-class Size:
-    """A fitted model's effective parameters, counting the intercept, where they have a closed form."""
-
-    df: float | None = None
-    method: str | None = None
-    subset: tuple[str, ...] | None = None
-    """The columns that it chose, if it chooses."""
-
-
-_UNMEASURED = Size()
-
-
-class Fit(NamedTuple):
-    answer: Answer | None = None
-    """In the dataset's classes. None where the fit failed."""
-    failure: str = ""
-    unconverged: bool = False
-    size: Size = _UNMEASURED
-
-
-@dataclass
-class SplitFitter:
-    columns: Columns
-    train: Ints
-    query: Ints
-    seed: int
-    scores: bool
-    converge: bool
-    measure: bool
-    """Whether to find each model's Size."""
-    shortcuts: bool
-    caught: list[WarningMessage]
-
-    def fit_family(self, family: Sequence[Candidate]) -> Iterator[Fit]:
-        """One Fit for each candidate. They share their inputs and, as far as is exact, their fitting."""
+class CataloguePredictor(Predictor):
+    def predict(self, family: Sequence[Candidate]) -> Iterator[Fit]:
+        """The members share their inputs and, as far as is exact, their fitting."""
         try:
             training, query = self._prepare(family[0])
         except Exception as error:
@@ -72,7 +38,7 @@ class SplitFitter:
                 if answer is None:
                     model = learner.fit(training)
                     answer = learner.predict(model, training, query)._replace(model=model)
-                size = self._size(candidate, learner, answer.model, training) if self.measure else _UNMEASURED
+                size = self._size(candidate, learner, answer.model, training) if self.measure else UNMEASURED
                 yield Fit(self._checked(answer, learner), "", bool(self.caught), size)
             except Exception as error:
                 yield Fit(failure=cause(error))
@@ -143,9 +109,5 @@ class SplitFitter:
         count = len(self.columns.data.classes or ())
         if classes is None or len(classes) == count:
             return Answer(values, scores)
-        if scores is not None:
-            # A class that it never saw gets no probability, or a margin below all others.
-            widened = np.full((len(values), count), 0.0 if learner.probabilistic else scores.min(initial=0) - 1)
-            widened[:, classes] = scores
-            scores = widened
+        scores = None if scores is None else in_all_classes(scores, classes, count, learner.probabilistic)
         return Answer(classes[np.asarray(values, dtype=np.int64)], scores)

@@ -1,0 +1,88 @@
+"""The caller's own estimator, fitted on the caller's own frame."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from tenfold.arrays import Ints
+from tenfold.errors import listing
+from tenfold.fitting.guard import cause
+from tenfold.fitting.predictors.predictor import Fit, Predictor, in_all_classes
+from tenfold.learners import Answer, Candidate, load
+from tenfold.learners.external import External, OwnEstimator
+from tenfold.learners.sent import are_probabilities
+from tenfold.tables import canonical
+
+
+class EstimatorPredictor(Predictor):
+    def predict(self, family: Sequence[Candidate]) -> Iterator[Fit]:
+        for candidate in family:
+            assert candidate.external is not None
+            self.caught.clear()
+            try:
+                yield Fit(self._answer(candidate.external), unconverged=bool(self.caught))
+            except Exception as error:
+                yield Fit(failure=cause(error))
+
+    def _answer(self, external: External) -> Answer:
+        own, data = external.source, self.columns.data
+        assert isinstance(own, OwnEstimator)
+        y = data.y[self.train] if data.classes is None else _as_array(data.classes)[data.y[self.train]]
+        with load("sklearn:config_context")(**own.config):
+            model = own.build(external.choices, self.seed)
+            model.fit(self._rows(own, external, self.train), y)
+            X = self._rows(own, external, self.query)
+            predicted = _checked(model.predict(X), "predict", len(self.query), 1)[:, 0]
+            if data.classes is None:
+                return Answer(_finite(predicted, "predict"))
+            if not self.scores or own.output == "predictions":
+                return Answer(self._positions(predicted))
+            seen = self._positions(np.asarray(model.classes_) if hasattr(model, "classes_") else np.unique(y))
+            probabilities = own.output == "probabilities"
+            method = "predict_proba" if probabilities else "decision_function"
+            scores = np.asarray(getattr(model, method)(X))
+        if scores.ndim == 1 and len(seen) == 2:
+            scores = np.column_stack([probabilities - scores, scores])
+        scores = _finite(_checked(scores, method, len(self.query), len(seen)), method)
+        if probabilities and not are_probabilities(scores):
+            raise ValueError("predict_proba gave rows that are not probabilities summing to 1.")
+        return Answer(self._positions(predicted), in_all_classes(scores, seen, len(data.classes), probabilities))
+
+    def _rows(self, own: OwnEstimator, external: External, rows: Ints) -> Any:
+        data = self.columns.data
+        if data.source is None:
+            places = [place for place, feature in enumerate(data.features) if feature.name in external.columns]
+            return data.X[rows[:, None], places]
+        return own.frame.take(data.source[rows], external.columns)
+
+    def _positions(self, labels: Any) -> Ints:
+        """Each label's position among the dataset's classes."""
+        classes = self.columns.data.classes or ()
+        distinct, places = np.unique(labels.astype(str) if labels.dtype == object else labels, return_inverse=True)
+        found = [canonical(label) for label in distinct.tolist()]
+        if strays := [label for label in found if label not in classes]:
+            raise ValueError(
+                f"It predicted {listing(strays, 3)}, and the classes are {listing(classes)}. "
+                'If the target is a number, set `task` to "regression".'
+            )
+        return np.array([classes.index(label) for label in found], dtype=np.int64)[places]
+
+
+def _as_array(classes: Sequence[Any]) -> Any:
+    """Text is held as objects, as in a pandas column."""
+    return np.array([*map(str, classes)], dtype=object) if str in map(type, classes) else np.array(classes)
+
+
+def _checked(answer: Any, method: str, rows: int, columns: int) -> Any:
+    values = np.asarray(answer)
+    if values.size != rows * columns or values.shape[:1] != (rows,):
+        raise ValueError(f"{method} gave the shape {values.shape}, not {columns} for each of {rows:,} rows.")
+    return values.reshape(rows, columns)
+
+
+def _finite(values: Any, method: str) -> Any:
+    numbers = values.astype(np.float64)
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"{method} gave NaN or an infinite value.")
+    return numbers

@@ -1,0 +1,113 @@
+"""Models that Tenfold does not build: the caller's estimator in process, or one that is fitted elsewhere."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, Self
+
+from pydantic import ConfigDict, Field, PrivateAttr
+
+from tenfold.learners.learner import Learner
+from tenfold.learners.parameters import Shape, load
+from tenfold.learners.sent import FitReport, SentPredictions
+from tenfold.learners.unions import Searchable
+from tenfold.metrics.metric import Needs
+from tenfold.tables import Table
+from tenfold.tables.values import InlineTable
+
+
+class Frame(Protocol):
+    """The caller's features, in the caller's own container."""
+
+    def take(self, rows: Any, columns: Sequence[str]) -> Any: ...
+
+
+@dataclass(frozen=True)
+class OwnEstimator:
+    """Only Python code in this process can make one. No request can."""
+
+    estimator: Any
+    frame: Frame
+    values: Mapping[str, Sequence[Any]]
+    """The objects behind each key of `grid` and `tune`, of which the spec holds only the descriptions."""
+    output: Needs
+    config: Mapping[str, Any]
+    """The caller's scikit-learn settings."""
+
+    def build(self, choices: Mapping[str, int], seed: int) -> Any:
+        """An unfitted clone. Any `random_state` left at None gets the split's seed, as the catalogue's do."""
+        clone = load("sklearn.base:clone")
+        model = clone(self.estimator, safe=False)
+        if settings := {key: clone(self.values[key][place], safe=False) for key, place in choices.items()}:
+            model.set_params(**settings)
+        params = model.get_params() if hasattr(model, "get_params") else {}
+        if unset := [
+            key for key, value in params.items() if key.rpartition("__")[2] == "random_state" and value is None
+        ]:
+            model.set_params(**dict.fromkeys(unset, seed))
+        return model
+
+
+class ExternalSpec(Searchable):
+    """A model that you fit yourself. Ask the study's `/splits` for the fits, then send their `predictions` here."""
+
+    model_config = ConfigDict(frozen=True)
+
+    type: Literal["external"]
+    name: str = Field(min_length=1, max_length=200)
+    """What results call it."""
+    params: dict[str, Any] = Field(default_factory=dict)
+    """Its settings, for results to show."""
+    pipeline: list[str] = Field(default_factory=list, max_length=100)
+    """Its steps, for results to show."""
+    predictions: InlineTable | None = None
+    """A stored dataset's id or an object of columns: `split`, `row`, and `y_pred`, `y_score` or a `score_…` for each
+    class. With `grid` or `tune`, `setting` is the position among the learner's `settings`."""
+    output: Needs | None = None
+    """What it gives for classes. Left out, scores are probabilities if they all look like them."""
+    diagnostics: list[FitReport] = Field(default_factory=list)
+    """The fits that failed, which need no predictions, or that did not converge."""
+    _source: OwnEstimator | Table | None = PrivateAttr(default=None)
+
+    @property
+    def source(self) -> OwnEstimator | Table | None:
+        return self._source
+
+    def using(self, source: OwnEstimator | Table | None) -> Self:
+        bound = self.model_copy()
+        bound._source = source
+        return bound
+
+
+class ExternalLearner(Learner):
+    """The tags of a model of which nothing is known."""
+
+    type = "external"
+
+    gives: Needs = "probabilities"
+
+    @property
+    def probabilistic(self) -> bool:
+        return self.gives == "probabilities"
+
+    @property
+    def output(self) -> Needs:
+        return self.gives
+
+    def seconds(self, shape: Shape, queries: int) -> float:
+        """Enough to make each fit a part of its own. Sent predictions are cut alike, so their sums are the same."""
+        return 1.0
+
+
+@dataclass(frozen=True)
+class External:
+    """One setting of an external learner."""
+
+    learner: str
+    setting: int
+    """Its position among the combinations of `grid` and `tune`."""
+    choices: Mapping[str, int]
+    """For each of their keys, the position of its value."""
+    columns: tuple[str, ...]
+    """The table's columns that it may use."""
+    source: OwnEstimator | SentPredictions | None
+    """None while only the splits are asked for."""
