@@ -105,7 +105,8 @@ def _estimates(evaluation: Evaluation, metrics: Sequence[Metric]) -> dict[str, E
     METRICS["spearman"].value(evaluation.sample)
     parts = [[kendall], [metric for metric in metrics if metric is not kendall]]
     jobs: list[Callable[[], Any]] = [partial(evaluation.estimates, part) for part in parts]
-    own, rest, _ = side_by_side(call, [*jobs, partial(residual_quantiles, evaluation.sample)], evaluation.design.rows)
+    jobs.append(partial(residual_quantiles, evaluation.sample))
+    own, rest, _ = side_by_side(call, jobs, evaluation.design.rows)
     return {metric.name: (own | rest)[metric.name] for metric in metrics}
 
 

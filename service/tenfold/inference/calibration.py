@@ -1,6 +1,7 @@
 """A smooth calibration curve, the error that it shows, and a test that the probabilities are right."""
 
 import math
+from bisect import bisect
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from tenfold.inference.sampling import SamplingDesign
 from tenfold.metrics.calibration_metrics import OBSERVED_EXPECTED, SLOPE, two_class_sample
 from tenfold.metrics.compiled import kernel, reads, writes
 from tenfold.metrics.logistic import fit_logistic
-from tenfold.metrics.risk_bins import BINS, is_positive, risk_bins, row_weights
+from tenfold.metrics.risk_bins import BINS, risk_bins, row_weights
 from tenfold.metrics.sample import Sample, dot, kept
 from tenfold.metrics.score_metrics import likeliest
 from tenfold.schemas import Estimate, Notice, Result, finite, omitted
@@ -59,33 +60,42 @@ class Calibration:
         sums = np.bincount(place, self.weights * bins.probabilities.sum(axis=1) / 2)
         self.predicted: Floats = (sums / np.bincount(place, self.weights))[place]
         self._shares = self.weights / design.total
-        self._variances = self.weights * self.predicted * (1 - self.predicted)
+        variances = self.weights * self.predicted * (1 - self.predicted)
         # Half by rows and half by information, so that knots and points also reach the few rows where events happen.
-        self._reached = np.cumsum(self._shares + self._variances / self._variances.sum()) / 2
+        self._reached = np.cumsum(self._shares + variances / variances.sum()) / 2
         self._logits = _with_finite_ends(special.logit(self.predicted), bins.cells >> 1)
-        events, self._rows_a_weight = self._rarer_class()
-        self._basis = self._spline(events)
+        self._basis = self._spline()
 
-    def _rarer_class(self) -> tuple[float, float]:
-        """Its rows, and the most rows that a unit of weight holds: sampling weights may understate a class's rows."""
-        weights = np.bincount(self.truth, self.weights, 2)
+    @kept
+    def _squared_weights(self) -> Floats:
+        """For each cell. A frequency weight stands for that many rows of weight 1."""
         if self.design.weights is None or self.design.frequency:
-            return weights.min(), 1.0
-        positives = np.count_nonzero(is_positive(self.sample.rows))
-        rows = np.array([self.design.rows - positives, positives])
-        return rows.min(), np.nanmax(rows / weights)
+            return self.weights
+        return risk_bins(Sample(self.sample.rows, self.design.weights**2)).weights
+
+    @kept
+    def _row_sizes(self) -> Floats:
+        """For each class, the weight that one of its effective rows carries (Kish). Sampling may favour a class."""
+        squares, weights = (np.bincount(self.truth, each, 2) for each in (self._squared_weights, self.weights))
+        return np.where(weights > 0, squares / weights, squares.sum() / weights.sum())
+
+    def _implied_meat(self, probabilities: Floats, weights: Floats) -> Floats:
+        """What `_meat` would be on average if these were the true probabilities, and rows independent."""
+        sizes = probabilities * self._row_sizes[0] + (1 - probabilities) * self._row_sizes[1]
+        return self._products(weights * probabilities * (1 - probabilities) * sizes)
 
     def _at(self, shares: Floats | list[float]) -> Ints:
         """The cells at these quantiles, one for each probability."""
         cells = self._reached.searchsorted(shares)
         return cells[np.diff(self.predicted[cells], prepend=-1) > 0]
 
-    def _spline(self, events: float) -> Floats:
+    def _spline(self) -> Floats:
         """Cells by columns. The curve is straight beyond its outer knots."""
         logits = self._logits
         if logits[0] == logits[-1]:
             return np.ones((len(logits), 1))
-        more = sum(events >= enough for enough in _EVENTS_FOR_MORE_KNOTS)
+        events = np.min(np.bincount(self.truth, self.weights, 2) / self._row_sizes)
+        more = bisect(_EVENTS_FOR_MORE_KNOTS, float(events))
         more = min(more, max(0, int(self.design.effective / _GROUPS_A_KNOT) - 2))
         centred = logits - dot(self._shares, logits)
         scaled = centred / np.sqrt(dot(self._shares, centred**2))
@@ -119,12 +129,6 @@ class Calibration:
         return meat
 
     @kept
-    def _squared_weights(self) -> Floats:
-        if self.design.plain:
-            return self.weights
-        return risk_bins(Sample(self.sample.rows, row_weights(self.sample) ** 2)).weights
-
-    @kept
     @np.errstate(all="ignore")
     def p_value(self) -> float | None:
         """The larger from two score tests on the spline's columns.
@@ -136,9 +140,13 @@ class Calibration:
         if units <= count:
             return None
         score = dot(self._basis.T, self.weights * residuals)
-        implied = score @ _inverse(self._products(self._variances / self._rows_a_weight)) @ score
-        robust = min(score @ _inverse(self._meat(residuals)) @ score / units, 1.0)
-        return finite(max(special.chdtrc(count, implied), special.betaincc(count / 2, (units - count) / 2, robust)))
+        expected = self._implied_meat(self.predicted, self.weights)
+        explained = min(score @ _inverse(self._meat(residuals)) @ score / units, 1.0)
+        if self.design.groups is not None:  # A sample that missed the few groups rich in events also varies too little.
+            shortfall = max(1.0, expected[0, 0] / dot(residuals**2, self._squared_weights))
+            explained /= explained + (1 - explained) * shortfall
+        implied = special.chdtrc(count, score @ _inverse(expected) @ score)
+        return finite(max(implied, special.betaincc(count / 2, (units - count) / 2, explained)))
 
     @np.errstate(all="ignore")
     def notices(self, name: str = "") -> list[Notice]:
@@ -157,7 +165,7 @@ class Calibration:
     @np.errstate(all="ignore")
     def smooth(self, confidence: float | None) -> SmoothCalibration | None:
         """Half a row of each class is spread over the cells, which keeps the fit finite where the classes part."""
-        prior = self._shares / self._rows_a_weight
+        prior = self._shares * self._row_sizes.min()
         totals = self.weights + prior
         coefficients = fit_logistic(self._basis, self._logits, self.weights * self.truth + prior / 2, totals)
         if np.isnan(coefficients).any():
@@ -167,7 +175,7 @@ class Calibration:
         slopes, gaps = fitted * (1 - fitted), fitted - self.predicted
         # The last of these gradients is that of the mean gap.
         gradients = np.vstack([self._basis, dot(self._basis.T, self._shares * slopes * np.sign(gaps))])
-        errors = self._standard_errors(gradients, totals * slopes, self.truth - fitted)
+        errors = self._standard_errors(gradients, fitted, totals)
         error, noise = dot(self._shares, np.abs(gaps)), errors[:-1] * slopes
         curve = SmoothCalibration(
             predicted=self.predicted[shown].tolist(),
@@ -184,14 +192,14 @@ class Calibration:
             curve.error = Estimate.of(error, least, min(error + reach[-1], 1.0), "spline_delta")
         return curve
 
-    def _standard_errors(self, gradients: Floats, variances: Floats, residuals: Floats) -> Floats:
-        """By Fisher's information, or with groups or sampling weights by the sandwich where that is larger."""
-        moved = np.einsum("gi,ij->gj", gradients, _inverse(self._products(variances)))
-        squares = dot(moved, gradients) / self._rows_a_weight
+    def _standard_errors(self, gradients: Floats, fitted: Floats, totals: Floats) -> Floats:
+        """From the variance that the fit implies, or with groups or sampling weights the sandwich if larger."""
+        moved = np.einsum("gi,ij->gj", gradients, _inverse(self._products(totals * fitted * (1 - fitted))))
+        meats = [self._implied_meat(fitted, totals)]
         if not self.design.plain:
             units = self.design.effective
-            meat = self._meat(residuals) * units / max(units - self._basis.shape[1], 1)
-            squares = np.maximum(squares, dot(np.einsum("gi,ij->gj", moved, meat), moved))
+            meats.append(self._meat(self.truth - fitted) * units / max(units - self._basis.shape[1], 1))
+        squares = np.max([dot(np.einsum("gi,ij->gj", moved, meat), moved) for meat in meats], axis=0)
         errors: Floats = np.sqrt(np.maximum(squares, 0))
         return errors
 

@@ -1,5 +1,7 @@
 """Concordant less discordant pairs for each row, in O(n log n): the heart of Kendall's tau."""
 
+from typing import Any
+
 import numpy as np
 
 from tenfold.arrays import Floats, Ints
@@ -16,7 +18,7 @@ def twice_net_before(x: Steps, y: Steps, weights: Floats | None) -> Floats:
 
     Rows that tie with it in x count once: they come before it in just one of two sweeps.
     """
-    given = [x.order, y.of_row, np.ones(1) if weights is None else weights]
+    given: list[Any] = [x.order, y.of_row, np.ones(1) if weights is None else weights]
     shape = np.broadcast_shapes(*(each.shape for each in given))
     rows, levels = shape[-1], (y.count - 1).bit_length()
     low = levels // 2 if levels > _CACHED_LEVELS else 0
@@ -27,8 +29,9 @@ def twice_net_before(x: Steps, y: Steps, weights: Floats | None) -> Floats:
         orders.append(look_up(x.order, mirrors))
     tree, starts = np.empty(2 << (levels - low)), np.empty((1 << (levels - low)) + 1, np.int64)
     scratch = np.empty((2, rows), np.int64), np.empty(rows), tree, starts
+    _, steps, sizes = (np.broadcast_to(each, shape).reshape(-1, rows) for each in given)
     for order in orders:
-        along, steps, sizes = (np.broadcast_to(each, shape).reshape(-1, rows) for each in (order, *given[1:]))
+        along = np.broadcast_to(order, shape).reshape(-1, rows)
         _sweep(along, steps, sizes, levels - low, low, 2 / len(orders), net.reshape(-1, rows), *scratch)
     return net
 
