@@ -5,6 +5,9 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
+_CLOSE = 0.75
+"""The least similarity of a suggestion: one slip in four letters."""
+
 
 class TenfoldError(Exception):
     """`detail` names the field, the offending value or row, and the remedy; `pointer` locates it in the request."""
@@ -67,9 +70,10 @@ def listing(items: Iterable[object], most: int = 10) -> str:
 
 
 def suggest(name: str, options: Iterable[str]) -> str:
-    """The remedy for an unknown name: the nearest known one, or else what there is."""
+    """The remedy for an unknown name: a known one that is really close, or else what there is."""
     known = {option.casefold(): option for option in options}
-    close = get_close_matches(name[:200].casefold(), known, n=1)
-    if close:
+    wanted = name[:200].casefold()
+    close = get_close_matches(wanted, known, n=1, cutoff=_CLOSE) or [key for key in known if wanted in key.split("_")]
+    if len(close) == 1:
         return f"Did you mean {known[close[0]]!r}?"
     return f"Choose from {listing(known.values(), 40)}." if known else "Leave it out."

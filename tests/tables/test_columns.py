@@ -104,10 +104,42 @@ def test_levels_that_are_alike():
         ("25-Mar-99", (1999, 3, 25)),
         ("March 5, 2024", (2024, 3, 5)),
         ("2024-03", (2024, 3, 1)),
+        ("sept 2024", (2024, 9, 1)),
+        ("Mar-2024", (2024, 3, 1)),
+        ("2nd september 2024", (2024, 9, 2)),
+        ("Mon, 25 Mar 2024 14:30:05 GMT", (2024, 3, 25, 14, 30, 5)),
+        ("Monday, March 25, 2024 2:30pm", (2024, 3, 25, 14, 30)),
+        ("2024/3/5 4:30 +0530", (2024, 3, 4, 23)),
+        ("2024-03-25 14:30:05+01", (2024, 3, 25, 13, 30, 5)),
+        ("25-Mar-69", (1969, 3, 25)),
+        ("25-Mar-68", (2068, 3, 25)),
+        ("0001-01-01", (1, 1, 1)),
+        ("9999-12-31", (9999, 12, 31)),
     ],
 )
 def test_dates(cell, moment, repeats):
     assert set(fields_of(column_file([cell] * repeats)).time("a", "/time")) == {days(*moment)}
+
+
+@pytest.mark.parametrize("repeats", [1, 400])
+def test_one_column_may_mix_forms_of_dates(repeats):
+    cells = ["25/03/2024", "NA", "26/03/24", "2024-03-27", " 28 Mar 2024", "29/03/2024 00:00"] * repeats
+    read = fields_of(column_file(cells)).time("a", "/time")
+    np.testing.assert_array_equal(read, np.tile(days(2024, 3, 25) + np.array([0, np.nan, 1, 2, 3, 4]), repeats))
+
+
+@pytest.mark.parametrize("repeats", [2, 1200])
+@pytest.mark.parametrize("ending", ["25 25:00 PM", "25 13:00 AM", "25 10:00+99:99", "25 10:00:75", "25 10:61", "32"])
+def test_impossible_moments_are_no_dates(ending, repeats):
+    file = column_file(["2024-03-24 10:00+01:00"] * repeats + ["2024-03-23", f"2024-03-{ending}"])
+    refusal(lambda: fields_of(file).time("a", "/time"), ending, f"row {repeats + 2}")
+    assert table_of(column_file([f"2024-03-{ending}"] * repeats)).describe().columns[0].type == "category"
+
+
+def test_dates_in_digits_alone_must_be_declared():
+    file = column_file(["20240325"] * 1200)
+    assert fields_of(file).time("a", "/time")[0] == 20240325
+    assert fields_of(file, column_types={"a": "date"}).time("a", "/time")[0] == days(2024, 3, 25)
 
 
 def test_dates_in_an_unknown_order_ask_for_it():

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import json
 import zipfile
 from datetime import date
 from decimal import Decimal
@@ -9,9 +10,11 @@ import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from tenfold.errors import TenfoldError
 from tenfold.limits import Limits
+from tenfold.tables.files import records
 from tests.tables.forms import CLEAN, FORMS, FRAME
 from tests.tables.reading import fields_of, prepared, refusal, table_of, written
 
@@ -95,6 +98,9 @@ def test_inch_marks_do_not_swallow_rows():
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", ["not CSV"]),
         ("a,b\n1,2\n".encode("utf-16-le"), ["encoding"]),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", ["xls"]),
+        (b"% A comment, or two\n\n@RELATION iris\n@ATTRIBUTE a real\n@DATA\n1\n", ["ARFF"]),
+        (b"1 2:0.5 7:-1e-3\n0 1:4\n", ["LIBSVM"]),
+        (b"# Made by dump_svmlight_file\n3 qid:1 1:1 # first\n2 qid:1 1:0\n", ["LIBSVM"]),
         *((FORMS[form][:-40], ["damaged"]) for form in ("parquet", "arrow", "xlsx", "gzip")),
     ],
     ids=lambda value: str(value)[:30],
@@ -195,8 +201,58 @@ def test_text_that_a_parquet_file_holds_once_counts_for_every_row():
     refusal(lambda: table_of(file, Limits(max_body_bytes=10**6)), "TENFOLD_MAX_BODY_BYTES", status=413)
 
 
-def test_one_far_cell_in_a_workbook_does_not_exhaust_memory():
-    refusal(lambda: table_of(workbook(sheet={"A1": "a", "XFD1048576": 1})), "TENFOLD_MAX_CELLS", status=413)
+@pytest.mark.parametrize("place", ["XFD1048576", "F30", "C900000"])
+def test_a_stray_cell_under_a_workbook_s_table_is_left_out(place):
+    table = table_of(workbook(sheet={"A1": "a", "B1": "b", "A2": 1, "B2": 2, "A3": 3, "B3": 4, place: 9}))
+    assert cells(table) == {"a": ["1", "3"], "b": ["2", "4"]} and "'9'" in table.warnings[0].message
+
+
+def test_cells_scattered_over_a_sheet_are_refused():
+    diagonal = {xl_rowcol_to_cell(place, place): 1 for place in range(1500)}
+    refusal(lambda: table_of(workbook(sheet=diagonal)), "scattered", status=413)
+
+
+@pytest.mark.parametrize(("top", "left", "stray"), [(0, 0, False), (3, 2, False), (3, 200, True)])
+def test_merged_cells_hold_their_value_in_every_row(top, left, stray):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer) as book:
+        book.add_worksheet("notes").merge_range("A1:A9", "Read me")
+        sheet = book.add_worksheet("data")
+        sheet.merge_range(top, left, top + 1, left + 2, "A title")
+        sheet.write_row(top + 2, left, ["shop", "year", "sales"])
+        sheet.merge_range(top + 3, left, top + 5, left, "north")
+        sheet.merge_range(top + 7, left, top + 8, left, "south")
+        sheet.merge_range(top + 3, left + 1, top + 4, left + 1, 2024)
+        sheet.write_column(top + 3, left + 2, range(6))
+        sheet.merge_range(top + 10, left, top + 11, left + 2, "A note")
+        if stray:
+            sheet.write("XFD1048576", "oops")
+    assert cells(table_of(buffer.getvalue())) == {
+        "shop": ["north"] * 3 + [None] + ["south"] * 2,
+        "year": ["2024"] * 2 + [None] * 4,
+        "sales": list("012345"),
+    }
+
+
+def test_json_lines_read_alike_in_batches(monkeypatch):
+    columns = {
+        "whole": [1, None, 300, 2**40],
+        "mixed numbers": [1, 2, 0.5, None],
+        "truth": [True, False, None, True],
+        "text": ["a", "NA", None, "}\n{"],
+        "mixed": [1, "a", True, None],
+        "late": [None, None, None, "x"],
+        "huge": [1, 2, 10**30, 4],
+        "nested": [None, None, [1], None],
+    }
+    rows = ({name: values[row] for name, values in columns.items() if values[row] is not None} for row in range(4))
+    file = "\r\n".join(map(json.dumps, rows))
+    whole = table_of(file)
+    monkeypatch.setattr(records, "_BATCH_BYTES", 1)
+    batched = table_of(file)
+    assert cells(batched) == cells(whole) and batched.describe() == whole.describe()
+    refusal(lambda: table_of(file + '\n{"a": }'), "from line 5")
+    refusal(lambda: table_of(file, Limits(max_cells=20)), "TENFOLD_MAX_CELLS", status=413)
 
 
 def test_too_many_columns():

@@ -3,7 +3,7 @@
 from tenfold.tables.data_spec import DataReport, DataSpec
 from tenfold.tables.dataset import Dataset, Feature
 from tenfold.tables.description import ColumnDescription, TableDescription
-from tenfold.tables.export import safe_csv
+from tenfold.tables.export import csv_chunks, safe_csv
 from tenfold.tables.fields import Fields
 from tenfold.tables.files import read_table
 from tenfold.tables.json_body import parse_json
@@ -33,6 +33,7 @@ __all__ = [
     "TableSpec",
     "Values",
     "canonical",
+    "csv_chunks",
     "in_order",
     "likeness",
     "load_table",

@@ -1,150 +1,168 @@
-"""Cells read as dates, which become days since 1970."""
+"""Cells read as dates, which become days since 1970. This works out their formats, and Polars parses them."""
 
-import math
 import re
-from collections.abc import Sequence
-from datetime import UTC, datetime
-from itertools import islice
 
+import numpy as np
 import polars as pl
 
 from tenfold.arrays import Floats
-from tenfold.tables.column import MARKERS, Column
+from tenfold.tables.column import MARKERS, Column, name_rows
 from tenfold.tables.distinct import SHORT, Value
 
-_MONTHS = ["january", "february", "march", "april", "may", "june"]
-_MONTHS += ["july", "august", "september", "october", "november", "december"]
-_MONTH_NUMBERS = {name[:length]: place for place, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)}
-_CLOCK = r"(?:[T ,]+(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(?:z|utc|gmt|([+-])(\d\d):?(\d\d)?)?)?"
-_PART = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
-_DATE = re.compile(rf"(?:[a-z]{{3,9}}, )?{_PART}[-/., ]{{1,2}}{_PART}[-/., ]{{1,2}}(\d{{1,4}}){_CLOCK}", re.I | re.A)
-_MONTH_ONLY = re.compile(r"([12]\d{3})[-/](0[1-9]|1[0-2])|([a-z]{3,9})[- ]([12]\d{3})", re.I | re.A)
-_IN_DIGITS = re.compile(
-    r"(?:(?P<year>\d{4})|\d\d?)(?P<mark>[-/.])\d\d?(?P=mark)(?(year)\d\d?|\d{4})"
-    r"(?:(?P<gap>[T ])\d\d?:\d\d(?P<seconds>:\d\d(?:\.\d+)?)?(?:(?P<half> [AP]M)|(?P<zone>Z|[+-]\d\d:?\d\d))?)?"
+_PART = r"\d{1,4}|[a-z]{3,9}"
+_GAP = r"(?:st|nd|rd|th)?[-/., ]{1,2}"
+_CLOCK = (
+    r"[T ,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)? ?"
+    r"(?:z|utc|gmt|(?P<zone>[+-]\d\d(?::?\d\d)?))?"
 )
+_SHAPES = [
+    re.compile(shape, re.IGNORECASE | re.ASCII)
+    for shape in (
+        rf"(?:(?P<weekday>[a-z]{{3,9}}), )?(?P<a>{_PART}){_GAP}(?P<b>{_PART}){_GAP}(?P<c>\d{{1,4}})(?:{_CLOCK})?",
+        r"(?P<a>\d{4})(?P<b>\d\d)(?P<c>\d\d)",
+        r"(?P<y>[12]\d{3})[-/](?P<m>\d\d)",
+        r"(?P<m>[a-z]{3,9})[- ](?P<y>[12]\d{3})",
+    )
+]
+_DIRECTIVES = {"weekday": "%A", "d": "%d", "minute": "%M", "second": "%S%.f", "half": "%p", "zone": "%#z"}
 _ORDERS = ("dmy", "mdy", "ymd")
-_SECONDS_A_DAY = 86_400
+_MICROSECONDS_A_DAY = 86_400e6
 _TRIED_FIRST = 20
+_MOST_ATTEMPTS = 100
+"""How many formats and stray cells a column may have before the rest of it is given up."""
 
 
 def plain_dates(column: Column) -> Floats | None:
-    """The quick way, for a column that its file types as dates, or a long one that is all in one form of digits."""
+    """The quick way, for a column that its file types as dates, or a long one of text that starts with dates."""
     cells = column.cells
-    if isinstance(cells, pl.Series) and len(cells) > SHORT and cells.dtype == pl.String:
-        cells = _in_one_form(cells, column)
-    if not isinstance(cells, pl.Series) or cells.dtype not in (pl.Date, pl.Datetime):
+    if not isinstance(cells, pl.Series):
         return None
-    microseconds: Floats = cells.dt.epoch("us").cast(pl.Float64).to_numpy()
-    return microseconds / 1e6 / _SECONDS_A_DAY
-
-
-def _in_one_form(cells: pl.Series, column: Column) -> pl.Series:
-    """The cells as moments if exactly one order of day and month reads them all, and otherwise as they are."""
-    if not (match := next(filter(None, map(_IN_DIGITS.fullmatch, cells.head(_TRIED_FIRST).fill_null(""))), None)):
-        return cells
-    missing = [text for text in column.declared_missing() if isinstance(text, str)]
-    texts = cells.set(cells.str.to_lowercase().is_in(MARKERS) | cells.is_in(missing), None)
-    readings = (
-        texts.str.to_datetime(form, time_unit="us", time_zone="UTC", strict=False, cache=False)
-        for form in _forms(match, column.source.options.date_order)
-    )
-    whole = [
-        moments
-        for moments in readings
-        if moments.null_count() == texts.null_count() and moments.dt.year().is_between(1000, 9999).all()
-    ]
-    return whole[0] if len(whole) == 1 else cells
-
-
-def _forms(match: re.Match[str], given: str | None) -> list[str]:
-    """The formats that a date in digits may be in."""
-    orders = ["ymd"] if match["year"] else [order for order in ("dmy", "mdy") if given in (None, order)]
-    clock = ""
-    if match["gap"]:
-        clock = match["gap"] + ("%I:%M" if match["half"] else "%H:%M") + (":%S%.f" if match["seconds"] else "")
-        clock += " %p" if match["half"] else "%#z" if match["zone"] else ""
-    return [match["mark"].join(f"%{part}" for part in order.replace("y", "Y")) + clock for order in orders]
+    if cells.dtype in (pl.Date, pl.Datetime):
+        return _days(cells)
+    if cells.dtype != pl.String or len(cells) <= SHORT:
+        return None
+    first = [text for text in cells.head(_TRIED_FIRST).drop_nulls().to_list() if not text.strip().isdigit()]
+    return _by_best_order(cells, column) if _mostly_dates(first, column) else None
 
 
 def read_dates(column: Column) -> Floats | None:
     """The column in days since 1970, NaN where missing; None where it is not a column of dates."""
-    distinct, missing = column.distinct(), column.declared_missing()
-    written = ((value, _text(value)) for value in distinct.values)
-    present = ((value, text) for value, text in written if text.lower() not in MARKERS and text not in missing)
-    texts = dict(islice(present, _TRIED_FIRST))
-    if not _mostly_dates(list(texts.values())):
+    distinct = column.distinct()
+    if not _mostly_dates(list(map(_text, distinct.values[: 2 * _TRIED_FIRST])), column):
         return None
-    texts.update(present)
-    days = _by_best_order(texts, column)
-    for value, day in days.items():
-        if day is None:
-            raise column.error(
-                f"holds dates, but {distinct.first_row(value)} has {texts[value][:60]!r}. "
-                "Correct it, list it in `na_values` if it means missing, or give the column's type in `column_types`."
-            )
-    return distinct.spread([days.get(value) for value in distinct.values], math.nan, float)
+    texts = pl.Series([*map(_text, distinct.values), None], dtype=pl.String)
+    return _by_best_order(texts.gather(distinct.codes), column)
 
 
 def _text(value: Value) -> str:
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _mostly_dates(texts: list[str]) -> bool:
-    dates = sum(any(_days(text, order) is not None for order in _ORDERS) for text in texts if len(text) > 5)
-    return dates > len(texts) / 2
+def _days(moments: pl.Series) -> Floats:
+    days: Floats = moments.dt.epoch("us").cast(pl.Float64).to_numpy() / _MICROSECONDS_A_DAY
+    return days
 
 
-def _by_best_order(texts: dict[Value, str], column: Column) -> dict[Value, float | None]:
-    """The dates under whichever order of day, month and year reads most of them."""
-    given = column.source.options.date_order
-    year_first = all(text[:4].isdigit() for text in texts.values())
-    orders = (given,) if given else ("ymd",) if year_first else _ORDERS
-    best = _fitting_most(orders, list(texts.values())[:SHORT]) if len(texts) > SHORT else list(orders)
-    readings = {order: [_days(text, order) for text in texts.values()] for order in best}
-    fewest = min(days.count(None) for days in readings.values())
-    best = [order for order in best if readings[order].count(None) == fewest]
-    for other in best[1:]:
-        for (value, text), one, two in zip(texts.items(), readings[best[0]], readings[other], strict=True):
-            if one != two and not fewest:
-                raise column.error(
-                    f"has the date {text!r} in {column.distinct().first_row(value)}, which can "
-                    f"be read in more than one order. Set `date_order` to {' or '.join(map(repr, best))}."
-                )
-    return dict(zip(texts, readings[best[0]], strict=True))
+def _missing(column: Column) -> set[str]:
+    return {*MARKERS, *(text.lower() for text in column.declared_missing() if isinstance(text, str))}
 
 
-def _fitting_most(orders: Sequence[str], texts: list[str]) -> list[str]:
-    misfits = {order: sum(_days(text, order) is None for text in texts) for order in orders}
-    return [order for order in orders if misfits[order] == min(misfits.values())]
+def _mostly_dates(cells: list[str], column: Column) -> bool:
+    missing = _missing(column)
+    texts = [text for text in map(str.strip, cells) if text.lower() not in missing]
+    shaped = [text for text in texts if len(text) > 5 and any(shape.fullmatch(text) for shape in _SHAPES)]
+    if len(shaped) <= len(texts) / 2:
+        return False
+    unread = np.isnan(list(_readings(pl.Series(shaped), _ORDERS).values())).all(axis=0)
+    return bool(np.count_nonzero(~unread) > len(texts) / 2)
 
 
-def _days(text: str, order: str) -> float | None:
-    if month := _MONTH_ONLY.fullmatch(text):
-        text = f"{month[1] or month[4]}-{month[2] or month[3]}-01"
-    elif len(text) == 8 and text.isdigit():
-        text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
-    if not (match := _DATE.fullmatch(text)):
+def _by_best_order(cells: pl.Series, column: Column) -> Floats:
+    """The dates under the one order of day, month and year that reads them all."""
+    texts, given = cells.str.strip_chars(), column.source.options.date_order
+    texts = texts.set(texts.str.to_lowercase().is_in(_missing(column)), None)
+    readings = _readings(texts, (given,) if given else _ORDERS)
+    present = texts.is_not_null().to_numpy()
+    strays = {order: np.isnan(days) & present for order, days in readings.items()}
+    whole = [order for order in readings if not strays[order].any()]
+
+    def first(flagged: np.ndarray) -> str:
+        row = int(flagged.argmax())
+        return f"{texts[row][:60]!r} in {name_rows(np.arange(row + 1) == row)}"
+
+    if not whole:
+        raise column.error(
+            f"holds dates, but has {first(min(strays.values(), key=np.count_nonzero))}. "
+            "Correct it, list it in `na_values` if it means missing, or give the column's type in `column_types`."
+        )
+    for other in whole[1:]:
+        if (differing := (readings[whole[0]] != readings[other]) & present).any():
+            raise column.error(
+                f"has the date {first(differing)}, which can be read in more than one order. "
+                f"Set `date_order` to {' or '.join(map(repr, whole))}."
+            )
+    return readings[whole[0]]
+
+
+def _readings(texts: pl.Series, orders: tuple[str, ...]) -> dict[str, Floats]:
+    """The days under each order, or under the first alone where the texts show their own."""
+    readings = {}
+    for order in orders:
+        readings[order], tried = _parsed(texts, order)
+        if all(len({_format(text, each) for each in orders}) == 1 for text in tried):
+            break
+    return readings
+
+
+def _parsed(texts: pl.Series, order: str) -> tuple[Floats, list[str]]:
+    """Parse in the format of the first unread cell, again and again. Also gives those cells."""
+    days, unread = np.full(len(texts), np.nan), np.flatnonzero(texts.is_not_null().to_numpy())
+    formats: set[str | None] = {None}
+    tried: list[str] = []
+    while len(unread) and len(tried) < _MOST_ATTEMPTS:
+        tried.append(texts[int(unread[0])])
+        if (form := _format(tried[-1], order)) not in formats and form:
+            formats.add(form)
+            days[unread] = _days(_moments(texts if len(unread) == len(texts) else texts.gather(unread), form))
+            unread = unread[1:][np.isnan(days[unread[1:]])]
+        else:
+            unread = unread[1:]
+    return days, tried
+
+
+def _moments(texts: pl.Series, form: str) -> pl.Series:
+    if "%d" not in form:  # A month counts as its first day.
+        texts, form = texts + " 1", form + " %d"
+    moments = texts.str.to_datetime(form, time_unit="us", time_zone="UTC", strict=False, cache=False)
+    years = moments.dt.year()
+    if "%y" in form:  # The POSIX rule, which starts the century with 1969.
+        return moments.dt.offset_by("-100y").zip_with((years == 2069).fill_null(False), moments)
+    if (early := years < 1000).any():  # %Y also takes two digits, as the first century.
+        return moments.set((early & ~texts.str.contains(r"\b0\d{3}")).fill_null(False), None)
+    return moments
+
+
+def _format(text: str, order: str) -> str | None:
+    """The strptime format of a text that has the shape of a date. `order` counts only where the text leaves it open."""
+    if not (match := next(filter(None, (shape.fullmatch(text) for shape in _SHAPES)), None)):
         return None
-    first, second, third, hour, minute, seconds, half, sign, zone_hours, zone_minutes = match.groups()
-    if len(first) == 4 and first.isdigit():
-        order = "ymd"
-    elif first.isalpha() or second.isalpha():
-        order = "mdy" if first.isalpha() else "dmy"
-    parts = dict(zip(order, (first, second, third), strict=True))
-    hours = int(hour or 0) % 12 + 12 * (half.lower() == "pm") if half else int(hour or 0)
-    try:
-        month_number = _MONTH_NUMBERS.get(parts["m"].lower()) or int(parts["m"])
-        moment = datetime(_year(parts["y"]), month_number, int(parts["d"]), hours, int(minute or 0), tzinfo=UTC)
-    except ValueError:
-        return None
-    zone = (int(zone_hours or 0) * 3600 + int(zone_minutes or 0) * 60) * (-1 if sign == "-" else 1)
-    return (moment.timestamp() + float(seconds or 0) - zone) / _SECONDS_A_DAY
+    parts = {name: part for name, part in match.groupdict().items() if part}
+    if "a" in parts:
+        if parts["a"].isalpha() or len(parts["a"]) == 4:
+            order = "mdy" if parts["a"].isalpha() else "ymd"
+        elif parts["b"].isalpha():
+            order = "dmy"
+    roles = dict(zip("abc", order, strict=True))
+    for name in sorted(parts, key=match.start, reverse=True):
+        if not (directive := _directive(roles.get(name, name), parts[name], "half" in parts)):
+            return None
+        text = text[: match.start(name)] + directive + text[match.end(name) :]
+    return text
 
 
-def _year(text: str) -> int:
-    if len(text) == 2:
-        return int(text) + (2000 if int(text) < 69 else 1900)  # The POSIX rule.
-    if len(text) != 4:
-        raise ValueError(text)
-    return int(text)
+def _directive(role: str, part: str, twelve_hours: bool) -> str | None:
+    if role == "y":
+        return {2: "%y", 4: "%Y"}.get(len(part))
+    if role == "m":
+        return "%m" if part.isdigit() else "%b" + part[3] if part.lower() == "sept" else "%B"
+    return _DIRECTIVES.get(role, "%I" if twelve_hours else "%H")

@@ -54,7 +54,7 @@ def _shown(value: float, typed: Typed) -> int | float | str | None:
         return None
     if typed.levels is not None:
         return typed.levels[int(value)][:_PREVIEW_LENGTH]
-    if typed.type == "date" and -700_000 < value < 2_900_000:  # Years 1 to 9999, all that Python can show.
+    if typed.type == "date" and -719_162 <= value <= 2_932_896:  # Years 1 to 9999, all that Python can show.
         return (datetime(1970, 1, 1) + timedelta(seconds=round(value * 86_400))).isoformat().removesuffix("T00:00:00")
     if value.is_integer() and abs(value) <= 2**53:
         return int(value)

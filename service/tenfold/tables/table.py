@@ -125,7 +125,7 @@ def name_columns(headers: Sequence[str | None], columns: Sequence[Cells], pointe
 
 
 def skipped_columns(names: Sequence[str]) -> tuple[Notice, ...]:
-    message = f"Columns that hold lists, objects or bytes were left out: {listing(names)}."
+    message = f"Columns that hold lists, objects, bytes or invalid values were left out: {listing(names)}."
     return (Notice(code="columns_skipped", message=message),) if names else ()
 
 

@@ -2,10 +2,13 @@
 
 import gzip
 import io
+import re
+import struct
 import zipfile
 import zlib
 from dataclasses import replace
 from pathlib import PurePosixPath
+from xml.etree.ElementTree import ParseError
 
 from fastexcel import FastExcelError
 from polars.exceptions import PanicException, PolarsError
@@ -13,7 +16,7 @@ from pyarrow import ArrowException
 
 from tenfold.errors import InputError, listing
 from tenfold.limits import Limits
-from tenfold.tables.files.columnar import read_arrow, read_parquet
+from tenfold.tables.files.columnar import read_columnar
 from tenfold.tables.files.delimited import read_delimited
 from tenfold.tables.files.records import is_json, read_json
 from tenfold.tables.files.sizes import check_unpacked
@@ -23,14 +26,21 @@ from tenfold.tables.options import ReadOptions
 from tenfold.tables.table import Table
 
 _GZIP, _ZIP, _OLD_OFFICE = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_READER_ERRORS = (ArrowException, PolarsError, PanicException, FastExcelError, zipfile.BadZipFile, zlib.error)
+_READER_ERRORS = (
+    *(ArrowException, PolarsError, PanicException, FastExcelError, zipfile.BadZipFile, zlib.error, ParseError),
+    *(struct.error, OSError, EOFError, ValueError, RuntimeError, LookupError, TypeError),
+)
+_OTHER_FORMATS = {
+    "Weka's ARFF": re.compile(rb"\s*(?:%.*\n\s*)*+@relation\s", re.IGNORECASE),
+    "LIBSVM (svmlight)": re.compile(rb"(?:#.*\n)*+[-+\d.,e]+(?:[ \t]+(?:\d+|qid):[-+\d.eE]+)++[ \t]*(?:[#\r\n]|$)"),
+}
 
 
 def read_table(file: bytes, options: ReadOptions, limits: Limits) -> Table:
     """A CSV, TSV, Parquet, Arrow, JSON, JSON Lines or xlsx file, perhaps in gzip or zip."""
     try:
         table = _read(_unpacked(file, limits), options, limits)
-    except (*_READER_ERRORS, OSError, EOFError, ValueError, RuntimeError) as error:
+    except _READER_ERRORS as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"The file is damaged or cut short ({cause}). Save it again.", "/file") from None
     return table.with_options(options)
@@ -42,7 +52,8 @@ def _unpacked(file: bytes, limits: Limits) -> bytes:
         with gzip.GzipFile(fileobj=io.BytesIO(file)) as stream:  # Measured first, so that a bomb is never held.
             while chunk := stream.read(1 << 20):
                 check_unpacked(size := size + len(chunk), limits)
-        return gzip.decompress(file)
+            stream.rewind()
+            return stream.read(size)
     if not file.startswith(_ZIP):
         return file
     with zipfile.ZipFile(io.BytesIO(file)) as archive:
@@ -57,14 +68,15 @@ def _unpacked(file: bytes, limits: Limits) -> bytes:
 
 
 def _read(file: bytes, options: ReadOptions, limits: Limits) -> Table:
-    if file.startswith(b"PAR1\x15") or (file.startswith(b"PAR1") and file.endswith(b"PAR1")):
-        return read_parquet(file, limits)
-    if file.startswith((b"ARROW1\0\0", b"\xff\xff\xff\xff")):
-        return read_arrow(file, limits)
+    if file.startswith((b"PAR1\x15", b"ARROW1\0\0", b"\xff\xff\xff\xff")) or file[:4] == file[-4:] == b"PAR1":
+        return read_columnar(file, limits)
     if file.startswith(_ZIP):
         return read_workbook(file, options, limits)
     if file.startswith(_OLD_OFFICE):
         raise InputError("The file is an old xls workbook, or has a password. Save it as plain xlsx or CSV.", "/file")
     text, warnings = as_utf8(file, options.encoding)
+    for name, start in _OTHER_FORMATS.items():
+        if options.delimiter is None and start.match(text):
+            raise InputError(f"The file is in {name} format, which is not read. Save it as CSV or Parquet.", "/file")
     table = read_json(text, limits) if is_json(text) else read_delimited(text, options, limits)
     return replace(table, warnings=(*warnings, *table.warnings))

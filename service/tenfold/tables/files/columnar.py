@@ -1,6 +1,8 @@
 """Parquet and Arrow files. PyArrow reads them, because Polars ends the whole process on some damaged ones."""
 
-from collections.abc import Collection
+from base64 import b64decode
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,30 +13,59 @@ import pyarrow.parquet as pq
 from tenfold.limits import Limits
 from tenfold.tables.column import Source
 from tenfold.tables.distinct import SHORT, Cells, from_dictionary
+from tenfold.tables.files.arrow_types import TEXT, as_cells, is_readable
 from tenfold.tables.files.sizes import check_shape, check_unpacked
+from tenfold.tables.files.wide_integers import REFUSAL, as_digits, declared_as_bytes
 from tenfold.tables.table import Table, name_columns, skipped_columns
 
 _LZ4_MARK, _ZSTD_MARK = 0x184D2204, 0xFD2FB528
-_TEXT = (pa.string(), pa.large_string(), pa.string_view())
+_BAD_VALUES = (pa.ArrowException, pl.exceptions.PolarsError, ValueError, LookupError)
 
 
-def read_parquet(file: bytes, limits: Limits) -> Table:
+def read_columnar(file: bytes, limits: Limits) -> Table:
+    read = _read_parquet if file.startswith(b"PAR1") else _read_arrow
+    try:
+        return read(file, {}, limits)
+    except pa.ArrowNotImplementedError as error:
+        if REFUSAL not in str(error):
+            raise
+        return read(*declared_as_bytes(file), limits)
+    except TypeError:  # Once imported, pandas fails on the type of its own `cut`. Renamed, that is left to us.
+        return read(file.replace(b"pandas.interval", b"pandas_interval"), {}, limits)
+
+
+def _read_parquet(file: bytes, wide: Mapping[str, bool], limits: Limits) -> Table:
+    """`wide` names the columns of 128-bit integers, and says which are signed."""
     footer = pq.read_metadata(pa.BufferReader(file))
     groups = [footer.row_group(place) for place in range(footer.num_row_groups)]
     check_shape(max(footer.num_rows, sum(group.num_rows for group in groups)), footer.num_columns, limits)
     check_unpacked(sum(group.total_byte_size for group in groups), limits)
-    schema = footer.schema.to_arrow_schema()
-    texts = [field.name for field in schema if field.type in _TEXT]
-    flat = [field.name for field in schema if _is_flat(field.type)]
-    reader = pq.ParquetFile(pa.BufferReader(file), metadata=footer, read_dictionary=texts)
-    return _table(reader.read(None if len(flat) == len(schema) else flat), schema, set(texts), limits)
+    texts = {field.name for field in footer.schema.to_arrow_schema() if field.type in TEXT}
+    reader = pq.ParquetFile(  # In nanoseconds, the default, Spark's INT96 dates wrap round after 2262.
+        pa.BufferReader(file), metadata=footer, read_dictionary=list(texts), coerce_int96_timestamp_unit="us"
+    )
+    schema, categoricals = reader.schema_arrow, _categoricals(footer)
+    wanted = [field.name for field in schema if field.name in wide or is_readable(field)]
+
+    def convert(cells: Any, field: Any) -> Cells:
+        return _decoded(cells, limits) if field.name in texts else as_cells(cells, field, field.name in categoricals)
+
+    return _table(reader.read(None if len(wanted) == len(schema) else wanted), schema.names, wide, convert)
 
 
-def read_arrow(file: bytes, limits: Limits) -> Table:
+def _categoricals(footer: Any) -> set[str]:
+    """PyArrow restores only the categoricals of text. The others show in the schema that the writer stored."""
+    if not (stored := (footer.metadata or {}).get(b"ARROW:schema")):
+        return set()
+    schema = pa.ipc.read_schema(pa.py_buffer(b64decode(stored)))
+    return {field.name for field in schema if pa.types.is_dictionary(field.type)}
+
+
+def _read_arrow(file: bytes, wide: Mapping[str, bool], limits: Limits) -> Table:
     check_unpacked(_packed_buffers_size(file), limits)
     table = (pa.ipc.open_file if file.startswith(b"ARROW1") else pa.ipc.open_stream)(file).read_all()
     check_shape(table.num_rows, table.num_columns, limits)
-    return _table(table, table.schema, (), limits)
+    return _table(table, table.column_names, wide, as_cells)
 
 
 def _packed_buffers_size(file: bytes) -> int:
@@ -45,19 +76,19 @@ def _packed_buffers_size(file: bytes) -> int:
     return int(sizes[sizes < 2**48].sum())  # Anything larger is data that happens to stand before such a mark.
 
 
-def _is_flat(kind: Any) -> bool:
-    return not (kind.num_fields or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType))
-
-
-def _table(table: Any, schema: Any, coded_texts: Collection[str], limits: Limits) -> Table:
-    """`coded_texts` are the columns of plain text that were read as dictionaries, so as not to repeat each value."""
-    table.validate(full=True)
-    flat = [
-        (name, cells) for name, cells in zip(table.column_names, table.columns, strict=True) if _is_flat(cells.type)
-    ]
-    columns = [_decoded(cells, limits) if name in coded_texts else _plain(cells) for name, cells in flat]
-    skipped = skipped_columns([field.name for field in schema if not _is_flat(field.type)])
-    return Table(name_columns([name for name, _ in flat], columns, "/file"), Source(from_file=True), skipped)
+def _table(table: Any, names: list[str], wide: Mapping[str, bool], convert: Callable[[Any, Any], Cells]) -> Table:
+    """A column that cannot be read is left out with a warning, since the request may not need it."""
+    table.validate()
+    read, columns = [], []
+    for field, cells in zip(table.schema, table.columns, strict=True):
+        if field.name in wide or is_readable(field):
+            with suppress(*_BAD_VALUES):
+                cells.validate(full=True)
+                columns.append(as_digits(cells, wide[field.name]) if field.name in wide else convert(cells, field))
+                read.append(field.name)
+    kept = set(read)
+    skipped = skipped_columns([name for name in names if name not in kept])
+    return Table(name_columns(read, columns, "/file"), Source(from_file=True), skipped)
 
 
 def _decoded(cells: Any, limits: Limits) -> Cells:
@@ -72,16 +103,3 @@ def _decoded(cells: Any, limits: Limits) -> Cells:
     if sum(len(chunk.dictionary) for chunk in cells.chunks) <= SHORT:
         return from_dictionary(cells.combine_chunks())
     return pl.concat(pl.Series(chunk.dictionary).gather(pl.Series(chunk.indices)) for chunk in cells.chunks)
-
-
-def _plain(cells: Any) -> Cells:
-    """The column in a type that the rest of the package knows: a number, a truth value, a date or text."""
-    if pa.types.is_floating(cells.type) or (pa.types.is_integer(cells.type) and not cells.null_count):
-        return np.asarray(cells)
-    column = pl.Series(cells)
-    dtype = column.dtype
-    if isinstance(dtype, pl.Decimal):
-        return column.cast(pl.Float64 if dtype.scale else pl.String)
-    if isinstance(dtype, pl.Duration):
-        return column.dt.total_microseconds() / 1e6
-    return column.cast(pl.String) if isinstance(dtype, pl.Time | pl.Null) else column

@@ -13,6 +13,8 @@ _ASSUMED = Notice(
 
 def as_utf8(file: bytes, encoding: str | None) -> tuple[bytes, list[Notice]]:
     """The file by its byte-order mark, else in the encoding given, else as UTF-8 or, with a warning, Windows-1252."""
+    if not encoding and file.isascii() and b"\0" not in file:  # It is UTF-8 already, and needs no decoded copy.
+        return file, []
     expected = [encoding] if encoding else ["utf-8", "cp1252"]
     decoded = UnicodeDammit(file, user_encodings=expected)
     text, used = decoded.unicode_markup or "", decoded.original_encoding

@@ -1,26 +1,24 @@
 """Excel workbooks."""
 
-import io
-import zipfile
 from dataclasses import replace
 
 import fastexcel
+import numpy as np
 import polars as pl
 
 from tenfold.errors import InputError, listing, suggest
 from tenfold.limits import Limits
 from tenfold.tables.files.layout import HEAD_ROWS, data_rows, find_header, numbered_header, source_of
-from tenfold.tables.files.sizes import check_shape
+from tenfold.tables.files.sheet_xml import merged_rows, without_gaps
 from tenfold.tables.options import ReadOptions
 from tenfold.tables.table import Table, name_columns
 
-_FILLED_CELL = r"""\sr\s*=\s*["'][A-Za-z]*\d+["'][^>/]*>"""
-
 
 def read_workbook(file: bytes, options: ReadOptions, limits: Limits) -> Table:
-    _check_sheets(file, limits)
+    file = without_gaps(file, limits)
     workbook = fastexcel.read_excel(file)
-    frame = _cells(workbook, _choose_sheet(workbook, options.sheet))
+    sheet = _choose_sheet(workbook, options.sheet)
+    frame = _filled_down(_cells(workbook, sheet), merged_rows(file, sheet))
     head = [[cell or "" for cell in row] for row in frame.head(HEAD_ROWS + (options.header_row or 0)).rows()]
     start = find_header(head) + 1 if options.header_row is None else min(options.header_row, len(head))
     header = head[start - 1] if start else numbered_header(frame.width)
@@ -31,23 +29,6 @@ def read_workbook(file: bytes, options: ReadOptions, limits: Limits) -> Table:
     if source.decimal == ",":  # It is the mark of numbers typed as text; a sheet's true numbers come with a point.
         source = replace(source, decimal=None, both_marks=True)
     return Table(name_columns(header[margin:], columns[margin:], "/file"), source, warnings)
-
-
-def _check_sheets(file: bytes, limits: Limits) -> None:
-    """The reader fills the rectangle around a sheet's cells, so a tiny file with one far cell could exhaust memory."""
-    with zipfile.ZipFile(io.BytesIO(file)) as archive:
-        for member in archive.infolist():
-            with archive.open(member) as stream:  # This fails where a member is larger than it claims.
-                content = stream.read(member.file_size + 1)
-            if b"sheetData" in content:
-                cells = pl.Series([content.decode(errors="replace")]).str.extract_all(_FILLED_CELL)[0]
-                letters = cells.str.extract(r"""["']([A-Za-z]*)""").unique()
-                rows = cells.str.extract(r"(\d+)").cast(pl.Float64).max()
-                check_shape(int(rows or 0), max(map(_column_number, letters), default=0), limits)
-
-
-def _column_number(letters: str) -> int:
-    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[:9][::-1]))
 
 
 def _choose_sheet(workbook: fastexcel.ExcelReader, wanted: str | None) -> str:
@@ -67,14 +48,31 @@ def _choose_sheet(workbook: fastexcel.ExcelReader, wanted: str | None) -> str:
     return tables[0]
 
 
-def _cells(workbook: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
-    """Every cell as text. The reader's own text has only nine decimals, so numbers are also read as numbers."""
-    texts, numbers = (
-        pl.DataFrame(workbook.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype))
-        for dtype in ("string", "float")
-    )
-    columns = []
-    for text, number in zip(texts.get_columns(), numbers.get_columns(), strict=True):
+def _cells(workbook: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
+    """Every cell as text, in columns named by their place in the sheet.
+
+    The reader's own text has only nine decimals, so numbers are also read as numbers.
+    """
+    sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+    numbers = pl.DataFrame(workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="float"))
+    columns = {}
+    for info, text, number in zip(sheet.selected_columns, pl.DataFrame(sheet), numbers, strict=True):
         rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
-        columns.append(number.cast(pl.String).zip_with(rounded, text))
+        columns[str(info.absolute_index)] = number.cast(pl.String).zip_with(rounded, text)
     return pl.DataFrame(columns)
+
+
+def _filled_down(frame: pl.DataFrame, merged: dict[int, list[tuple[int, int]]]) -> pl.DataFrame:
+    """A merged cell's value in each of its rows that holds anything else: a tall title or note stays one row."""
+    if not merged or frame.is_empty():
+        return frame
+    rows, used = np.arange(frame.height), frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy()
+    filled = []
+    for column in frame:
+        if spans := [span for span in merged.get(int(column.name), ()) if 0 <= span[0] < frame.height]:
+            tops, bottoms = np.array(spans).T
+            top, bottom = np.zeros_like(rows), np.full_like(rows, -1)
+            top[tops], bottom[tops] = tops, bottoms
+            top = np.maximum.accumulate(top)
+            filled.append(column.gather(np.where(used & (rows <= bottom[top]), top, rows)))
+    return frame.with_columns(filled)
