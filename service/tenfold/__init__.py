@@ -1,3 +1,3 @@
 """Tenfold tells you how good a model really is."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
