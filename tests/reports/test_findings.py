@@ -5,7 +5,7 @@ import pytest
 
 from tenfold.evaluation import ENDPOINTS
 from tenfold.limits import Limits
-from tenfold.reports import ENDPOINT_REPORTS, STUDY_REPORTS, ReportContext, SentRequest, job_page
+from tenfold.reports import SentRequest, build_report, job_page
 from tenfold.reports.wording import distinct, figure, number, percent
 from tenfold.schemas import Estimate, validate
 from tenfold.studies import run_study
@@ -19,11 +19,11 @@ HOLDOUT = {"resampling": {"method": "holdout"}}
 def report(name, **body):
     endpoint = ENDPOINTS[name]
     result = endpoint.run(validate(endpoint.request, body), None, Limits())
-    return ENDPOINT_REPORTS[name](result, ReportContext(0.95))
+    return build_report(f"metrics/{name}", result, body)
 
 
 def study(kind, **body):
-    return STUDY_REPORTS[kind](run_study(kind, body).result, ReportContext(0.95))
+    return build_report(f"studies/{kind}", run_study(kind, body).result, body)
 
 
 def compared(**scales):

@@ -1,21 +1,22 @@
 """Results to charts and HTML."""
 
 from tenfold.reports.drawing import Format, draw
-from tenfold.reports.kinds import ENDPOINT_REPORTS, STUDY_REPORTS
-from tenfold.reports.pages import POLICY, home_page, job_page, report_page
-from tenfold.reports.report import Report, ReportContext
+from tenfold.reports.pages import POLICY, home_page, job_page
+from tenfold.reports.rendering import RenderedReport, build_report, file_stem, render_report, report_text
+from tenfold.reports.report import Report
 from tenfold.reports.request import SentRequest
 
 __all__ = [
-    "ENDPOINT_REPORTS",
     "POLICY",
-    "STUDY_REPORTS",
     "Format",
+    "RenderedReport",
     "Report",
-    "ReportContext",
     "SentRequest",
+    "build_report",
     "draw",
+    "file_stem",
     "home_page",
     "job_page",
-    "report_page",
+    "render_report",
+    "report_text",
 ]

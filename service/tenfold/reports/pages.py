@@ -56,7 +56,9 @@ def job_page(job: Mapping[str, Any], request: SentRequest) -> bytes:
     return _page("job.html", job=job, request=request, summary=STUDIES[job["kind"]].summary)
 
 
-def report_page(report: Report, request: SentRequest, versions: Mapping[str, str], job_path: str = "") -> bytes:
-    """With `job_path`, the page links to the job's downloads."""
+def report_page(
+    report: Report, request: SentRequest, versions: Mapping[str, str], links: Mapping[str, str | None] | None
+) -> bytes:
+    """With a job's `links`, the page links to the job's downloads."""
     pictures = [(chart, Markup(draw(chart, "svg", titled=False).decode())) for chart in report.drawable().values()]
-    return _page("report.html", report=report, pictures=pictures, request=request, versions=versions, path=job_path)
+    return _page("report.html", report=report, pictures=pictures, request=request, versions=versions, links=links)

@@ -1,7 +1,7 @@
 """What a report is made of, before it is drawn or written as HTML."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -16,6 +16,8 @@ class ReportContext:
     confidence: float
     intervals: bool = True
     predictions: Callable[[], pl.DataFrame | None] = lambda: None
+    request: Mapping[str, Any] = field(default_factory=dict)
+    """The fields as they were sent, without defaults."""
 
     @property
     def interval(self) -> str:

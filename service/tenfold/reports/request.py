@@ -1,12 +1,12 @@
 """The request as a report shows it."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from tenfold.limits import Limits
 from tenfold.schemas import Request
@@ -26,15 +26,17 @@ class SentRequest:
     text: str
     """Its JSON, with long arrays abridged."""
     options: Request
+    fields: Mapping[str, Any]
 
     @classmethod
-    def read(cls, path: str, body: bytes) -> "SentRequest":
-        fields = parse_json(body or b"{}", _ACCEPTED)
+    def read(cls, kind: str, body: bytes | Mapping[str, Any]) -> "SentRequest":
+        """`kind` is the path below `/v1`, and `body` the request's JSON or its fields."""
+        fields = parse_json(body or b"{}", _ACCEPTED) if isinstance(body, bytes) else body
         common = Request.model_validate({name: fields[name] for name in Request.model_fields if name in fields})
         text = _laid_out({name: _fitted(value) for name, value in fields.items()}, "")
         if len(text) > _MOST_CHARACTERS:
             text = f"{text[:_MOST_CHARACTERS]}\n… the rest is left out"
-        return cls(path, text, common)
+        return cls(f"/v1/{kind}", text, common, fields)
 
 
 def _fitted(field: Any) -> Any:
@@ -44,13 +46,20 @@ def _fitted(field: Any) -> Any:
 
 
 def _abridged(value: Any, longest: int) -> Any:
-    if not isinstance(value, dict | list | np.ndarray | pl.Series):
-        return value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, str | int | float | None):
+        return value
+    shape: tuple[int, ...] = getattr(value, "shape", ())
+    if len(shape) == 2 and not isinstance(value, np.ndarray):
+        return f"a table of {shape[0]:,} rows and {shape[1]:,} columns"
+    if not shape and not isinstance(value, Mapping | list | tuple):
+        return " ".join(repr(value).split())
     kept = len(value) if len(value) <= longest else _KEPT
     rest = [f"… {len(value) - kept:,} more"] if kept < len(value) else []
-    if isinstance(value, dict):
+    if isinstance(value, Mapping):
         return {key: _abridged(item, longest) for key, item in islice(value.items(), kept)} | dict.fromkeys(rest, "…")
-    return [*(_abridged(item, longest) for item in value[:kept]), *rest]
+    return [*(_abridged(item, longest) for item in islice(value, kept)), *rest]
 
 
 def _laid_out(value: Any, indent: str) -> str:

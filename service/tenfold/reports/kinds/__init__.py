@@ -18,18 +18,17 @@ from tenfold.reports.kinds import (
 )
 from tenfold.reports.report import Report, ReportContext
 
-STUDY_REPORTS: dict[str, Callable[[Any, ReportContext], Report]] = {
-    "error": error.report,
-    "selection": selection.report,
-    "criteria": criteria.report,
-    "bias-variance": bias_variance.report,
-    "learning-curve": learning_curve.report,
-    "simulation": simulation.report,
-    "shattering": shattering.report,
+REPORTS: dict[str, Callable[[Any, ReportContext], Report]] = {
+    "studies/error": error.report,
+    "studies/selection": selection.report,
+    "studies/criteria": criteria.report,
+    "studies/bias-variance": bias_variance.report,
+    "studies/learning-curve": learning_curve.report,
+    "studies/simulation": simulation.report,
+    "studies/shattering": shattering.report,
+    "metrics/classification": classification.report,
+    "metrics/regression": regression.report,
+    "metrics/comparison": comparison.report,
+    "metrics/bias-variance": decomposition.report,
 }
-ENDPOINT_REPORTS: dict[str, Callable[[Any, ReportContext], Report]] = {
-    "classification": classification.report,
-    "regression": regression.report,
-    "comparison": comparison.report,
-    "bias-variance": decomposition.report,
-}
+"""By the endpoint's path below `/v1`."""

@@ -1,0 +1,97 @@
+"""A result as a report, a page or plain text. The server, the Python client and the command line all start here."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from tenfold.reports.kinds import REPORTS
+from tenfold.reports.pages import report_page
+from tenfold.reports.report import Report, ReportContext, ReportTable
+from tenfold.reports.request import SentRequest
+from tenfold.schemas import Result
+from tenfold.studies import StudyResult, versions
+from tenfold.tables import SAMPLES
+
+RequestFields = bytes | Mapping[str, Any]
+LoadPredictions = Callable[[], pl.DataFrame | None]
+
+
+class RenderedReport(NamedTuple):
+    html: bytes
+    """In UTF-8."""
+    filename: str
+    """Such as `tenfold-error-penguins-species.html`."""
+
+
+def build_report(
+    kind: str, result: Result, request: RequestFields, predictions: LoadPredictions | None = None
+) -> Report:
+    """The finding, charts and tables, with nothing drawn yet. The arguments are those of `render_report`."""
+    return _build(kind, result, SentRequest.read(kind, request), predictions)
+
+
+def render_report(
+    kind: str,
+    result: Result,
+    request: RequestFields,
+    predictions: LoadPredictions | None = None,
+    *,
+    links: Mapping[str, str | None] | None = None,
+) -> RenderedReport:
+    """One self-contained HTML page.
+
+    Args:
+        kind: The endpoint's path below `/v1`, such as `studies/error` or `metrics/comparison`.
+        result: What that endpoint answered.
+        request: Its JSON, or its fields. Arrays are abridged; a frame is shown by its size, an estimator by its `repr`.
+        predictions: Gives a study's out-of-sample predictions. It is called only if a chart needs them.
+        links: A job's `links`, for a page that its server shows. Without them the page links to nothing.
+    """
+    sent = SentRequest.read(kind, request)
+    report, filename = _build(kind, result, sent, predictions), f"{file_stem(kind, result, sent)}.html"
+    used = result.versions if isinstance(result, StudyResult) else versions()
+    return RenderedReport(report_page(report, sent, used, links), filename)
+
+
+def _build(kind: str, result: Result, sent: SentRequest, predictions: LoadPredictions | None) -> Report:
+    context = ReportContext(sent.options.confidence, sent.options.intervals, predictions or (lambda: None), sent.fields)
+    return REPORTS[kind](result, context)
+
+
+def file_stem(kind: str, result: Result, sent: SentRequest) -> str:
+    """Names the question, the sample or problem, and what was predicted, as far as they are known."""
+    fields = sent.fields
+    dataset, problem, models = fields.get("dataset"), fields.get("problem"), getattr(result, "models", None)
+    parts = [
+        kind.rpartition("/")[2],
+        dataset if isinstance(dataset, str) and dataset in SAMPLES else None,
+        problem.get("name") if isinstance(problem, Mapping) else problem,
+        result.data.target if isinstance(result, StudyResult) else fields.get("y_true"),
+        *islice(models if isinstance(models, Mapping) else (), 3),
+    ]
+    words = (word for part in parts if isinstance(part, str) for word in re.findall(r"\w+", part[:30]))
+    return "-".join(["tenfold", *words])[:80]
+
+
+def report_text(report: Report) -> str:
+    """The finding, the tables and the warnings, for a terminal."""
+    blocks = [
+        f"{report.title}\n{report.subject}",
+        "\n".join(sentence.strip() for sentence in report.finding if sentence),
+        *("\n".join(_table_lines(table)) for table in report.tables if table.rows),
+        *(f"Warning ({warning.code}): {warning.message}" for warning in report.warnings),
+    ]
+    return "\n\n".join(blocks)
+
+
+def _table_lines(table: ReportTable) -> Iterator[str]:
+    texts = [[f"{cell.text} ({cell.below})" if cell.below else cell.text for cell in row] for row in table.rows]
+    widths = [max(map(len, column)) for column in zip(table.header, *texts, strict=True)]
+    yield table.title
+    for row in (table.header, ["-" * width for width in widths], *texts):
+        cells = zip(row, widths, table.numeric, strict=True)
+        yield "  ".join(text.rjust(width) if numeric else text.ljust(width) for text, width, numeric in cells).rstrip()
+    yield from filter(None, [table.note.strip(), *table.reasons])
