@@ -104,6 +104,13 @@ def test_a_marker_is_refused_until_it_is_explained(marker):
     assert classify(**body, labels=[0, 1, marker]).n == 200
 
 
+def test_a_marker_among_sparse_codes_or_in_the_predictions():
+    with pytest.raises(InputError, match="rows to ignore"):
+        classify(y_true=[-100, 7, 2054, 7], y_pred=[7, 7, 2054, 7])
+    with pytest.raises(InputError, match="none of the true classes"):
+        classify(y_true=TRUTH, y_pred=np.r_[-100, ANSWERS[1:]])
+
+
 @pytest.mark.parametrize("classes", [[-1, 0, 1], [-100, 0, 100], [250, 401, 999], [0, 1, 99]])
 def test_codes_that_look_like_markers_may_be_classes(classes):
     codes = predictions(3)

@@ -11,10 +11,9 @@ import numpy as np
 
 from tenfold.arrays import Floats
 from tenfold.errors import InputError
-from tenfold.metrics.counts import Counts, counts, nudged_counts, of_rows, slopes
-from tenfold.metrics.label_metrics import CountMetric, Formula
+from tenfold.metrics.counts import Counts
+from tenfold.metrics.label_metrics import CountMetric, Formula, from_formula
 from tenfold.metrics.metric import METRICS, Metric
-from tenfold.metrics.sample import Sample, total, wide
 
 _MACRO_AVERAGES = ("f1_macro", "precision_macro")
 _MIRRORS = {"specificity": "sensitivity", "npv": "precision"}
@@ -22,8 +21,8 @@ _MIRRORS = {"specificity": "sensitivity", "npv": "precision"}
 
 
 def over_listed_classes(metric: Metric, listed: int, positive: int | None) -> Metric:
-    if metric.name == "kappa_quadratic":
-        raise InputError("'kappa_quadratic' cannot place answers that are off the list. Use `label_map`.", "/metrics")
+    if metric.ordinal:
+        raise InputError(f"{metric.name!r} cannot place answers that are off the list. Use `label_map`.", "/metrics")
     if metric.name in _MACRO_AVERAGES:
         return _viewed(metric, metric, lambda c: c.like(c.table[..., :-1]))
     if listed != 2 or positive is None:
@@ -55,15 +54,3 @@ def _viewed(metric: Metric, source: Metric, view: Callable[[Counts], Counts]) ->
 
 def _negative_likelihood_ratio(c: Counts, positive: int, negative: int) -> Any:
     return c.alarms[..., negative] * c.actual[..., negative] / (c.hits[..., negative] * c.actual[..., positive])
-
-
-def from_formula(formula: Formula) -> dict[str, Any]:
-    def influence(sample: Sample) -> Floats:
-        return of_rows(slopes(formula(nudged_counts(sample))), sample.rows) * wide(total(sample))
-
-    return {
-        "formula": formula,
-        "value": lambda sample: formula(counts(sample)),
-        "influence": influence,
-        "chance": lambda sample: formula(counts(sample).unrelated()),
-    }

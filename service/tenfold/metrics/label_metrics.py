@@ -25,23 +25,23 @@ class CountMetric(Metric):
     """How far it runs low on small classes. Unlike their noise, that does not average out over many of them."""
 
 
-def _declare(name: str, description: str, formula: Formula, **facts: Any) -> None:
+def from_formula(formula: Formula) -> dict[str, Any]:
+    """The fields of a CountMetric that follow from its formula."""
+
     def influence(sample: Sample) -> Floats:
         return of_rows(slopes(formula(nudged_counts(sample))), sample.rows) * wide(total(sample))
 
-    facts = {"direction": "higher", "high": 1.0, **facts}
-    register(
-        CountMetric(
-            name=name,
-            task="classification",
-            description=description,
-            formula=formula,
-            value=lambda sample: formula(counts(sample)),
-            influence=influence,
-            chance=lambda sample: formula(counts(sample).unrelated()),
-            **facts,
-        )
-    )
+    return {
+        "formula": formula,
+        "value": lambda sample: formula(counts(sample)),
+        "influence": influence,
+        "chance": lambda sample: formula(counts(sample).unrelated()),
+    }
+
+
+def _declare(name: str, description: str, formula: Formula, **facts: Any) -> None:
+    facts = {"direction": "higher", "high": 1.0, **from_formula(formula), **facts}
+    register(CountMetric(name=name, task="classification", description=description, **facts))
 
 
 def _rate(name: str, description: str, successes: Formula, trials: Formula, **facts: Any) -> None:

@@ -3,7 +3,7 @@
 from tenfold.tables.data_spec import DataReport, DataSpec
 from tenfold.tables.dataset import Dataset, Feature
 from tenfold.tables.description import ColumnDescription, TableDescription
-from tenfold.tables.export import csv_chunks, safe_csv
+from tenfold.tables.export import csv_chunks
 from tenfold.tables.fields import Fields
 from tenfold.tables.files import read_table
 from tenfold.tables.json_body import parse_json
@@ -40,5 +40,4 @@ __all__ = [
     "parse_json",
     "prepare",
     "read_table",
-    "safe_csv",
 ]

@@ -50,11 +50,12 @@ def refuse_markers(truth: SpeltColumn, predictions: Sequence[SpeltColumn]) -> No
     for marker in sorted(map(int, markers)):
         others = truth.present - {label for label in markers if abs(int(label)) >= abs(marker)}
         codes = [label for label in others if isinstance(label, int)]
-        if not others or not all(-1 <= code <= 2 * len(codes) for code in codes):
-            continue
-        apart = marker < 0 or marker > 1.5 * max(codes, default=0)
-        never_given = marker not in predicted and len(others & predicted) > max(1, len(others) // 2)
-        if marker in _MARKERS or (apart and never_given):
+        if marker in _MARKERS:
+            stands_apart = min(codes, default=0) >= -1 and max(codes, default=0) != -marker
+        else:
+            numbered = all(0 <= code <= min(2 * len(codes), marker / 1.5 if marker > 0 else math.inf) for code in codes)
+            stands_apart = numbered and marker not in predicted and len(others & predicted) > max(1, len(others) // 2)
+        if others and stands_apart:
             raise truth.column.error(
                 f"has {marker} beside the classes {_shown(others)}, and it may mark rows to ignore. To leave them "
                 f'out, set "na_values": [{marker}] and "missing": "drop". If it is a class, list it in `labels`.'
@@ -62,7 +63,7 @@ def refuse_markers(truth: SpeltColumn, predictions: Sequence[SpeltColumn]) -> No
 
 
 def refuse_other_classes(truth: SpeltColumn, predicted: SpeltColumn, foreign: set[Label], listed: bool) -> None:
-    """Refuse predictions whose `foreign` labels are another coding of the classes or, unless `listed`, free text."""
+    """Refuse predictions whose `foreign` labels are another coding of the classes or, unless `listed`, no classes."""
     cells = _crosstab(truth, predicted)
     actual, given = Counter[Label](), Counter[Label]()
     for (true, answer), rows in cells.items():
@@ -77,7 +78,7 @@ def refuse_other_classes(truth: SpeltColumn, predicted: SpeltColumn, foreign: se
             'of the same classes, translate the predictions with `label_map`, as in {"predicted label": "true label"}. '
             "If they are different classes, list them all in `labels`."
         )
-    if not listed and _free_text(actual, foreign):
+    if not listed and (foreign & _MARKERS or _free_text(actual, foreign)):
         raise predicted.column.error(
             f"has answers that are none of the true classes in {sum(given[label] for label in foreign):,} rows: "
             f"{listing(sorted(foreign, key=in_order), 5)}. List the classes in `labels`, and every answer off that "

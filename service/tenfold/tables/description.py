@@ -32,21 +32,29 @@ class TableDescription(Result):
 
 def describe_columns(columns: Iterable[tuple[str, Column]]) -> tuple[list[ColumnDescription], list[Notice]]:
     """An ambiguous column is only a warning here, because it may never be used."""
-    described, warnings = [], []
+    described, warnings = [], list[Notice]()
     for name, column in columns:
-        try:
-            typed = read_typed(column)
-        except InputError as error:
-            if column.declared:
-                raise
-            column.declared = "text"
-            typed = read_typed(column)
-            warnings.append(Notice(code="ambiguous_column", message=error.detail))
+        typed, missing = _read(column, warnings)
         warnings += typed.warnings
         preview = [_shown(value, typed) for value in typed.values[:_PREVIEW_ROWS].tolist()]
-        missing = np.count_nonzero(np.isnan(typed.values))
-        described.append(ColumnDescription(name=name, type=typed.type, missing=int(missing), preview=preview))
+        described.append(ColumnDescription(name=name, type=typed.type, missing=missing, preview=preview))
     return described, warnings
+
+
+def _read(column: Column, warnings: list[Notice]) -> tuple[Typed, int]:
+    """At least the column's first values, and how many of all are missing. Plain numbers need no copy as floats."""
+    cells = column.cells
+    if isinstance(cells, np.ndarray) and not (column.declared or column.source.options.na_values):
+        return Typed("number", cells[:_PREVIEW_ROWS].astype(np.float64)), int(np.count_nonzero(np.isnan(cells)))
+    try:
+        typed = read_typed(column)
+    except InputError as error:
+        if column.declared:
+            raise
+        column.declared = "text"
+        typed = read_typed(column)
+        warnings.append(Notice(code="ambiguous_column", message=error.detail))
+    return typed, int(np.count_nonzero(np.isnan(typed.values)))
 
 
 def _shown(value: float, typed: Typed) -> int | float | str | None:

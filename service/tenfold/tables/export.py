@@ -22,10 +22,6 @@ def csv_chunks(frame: pl.DataFrame) -> Iterator[bytes]:
         yield pl.DataFrame(columns).write_csv(include_header=False).encode()
 
 
-def safe_csv(frame: pl.DataFrame) -> bytes:
-    return b"".join(csv_chunks(frame))
-
-
 def _holds_text(column: pl.Series) -> bool:
     return column.dtype in (pl.String, pl.Categorical, pl.Enum)
 

@@ -7,6 +7,7 @@ from io import BytesIO
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi.responses import StreamingResponse
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from tenfold.errors import ConflictError, InputError, NotFoundError, TenfoldError, suggest
@@ -15,7 +16,7 @@ from tenfold.server.api.routing import BINARY, Cursor, Owner, PageSize, Shared, 
 from tenfold.server.api.waiting import Prefer, job_response, seconds_to_wait
 from tenfold.server.store import Job, Status
 from tenfold.studies import STUDIES
-from tenfold.tables import safe_csv
+from tenfold.tables import csv_chunks
 
 CSV = "text/csv"
 PARQUET = "application/vnd.apache.parquet"
@@ -113,6 +114,6 @@ def get_predictions(
     format = format or ("parquet" if prefers(request, PARQUET) else "csv")
     headers = {"Content-Disposition": f'attachment; filename="predictions-{job.id}.{format}"'}
     if format == "csv":
-        return Response(safe_csv(predictions), headers=headers, media_type=CSV)
+        return StreamingResponse(csv_chunks(predictions), headers=headers, media_type=CSV)
     predictions.write_parquet(file := BytesIO())
     return Response(file.getvalue(), headers=headers, media_type=PARQUET)
