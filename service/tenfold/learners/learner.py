@@ -105,6 +105,11 @@ class Learner(Parameters):
         return "probabilities" if self.probabilistic else "scores"
 
     @property
+    def predicted_quantile(self) -> float | None:
+        """The quantile that it is fitted to, where it is not fitted to the centre."""
+        return None
+
+    @property
     def needs_features(self) -> bool:
         """False where, without any, it is the baseline."""
         return self.reads_features

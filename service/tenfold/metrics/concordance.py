@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tenfold.arrays import Floats, Ints
 from tenfold.metrics.compiled import kernel, reads, writes
@@ -18,8 +19,8 @@ def twice_net_before(x: Steps, y: Steps, weights: Floats | None) -> Floats:
 
     Rows that tie with it in x count once: they come before it in just one of two sweeps.
     """
-    given: list[Any] = [x.order, y.of_row, np.ones(1) if weights is None else weights]
-    shape = np.broadcast_shapes(*(each.shape for each in given))
+    weights = np.ones(1) if weights is None else weights
+    shape = np.broadcast_shapes(x.order.shape, y.of_row.shape, weights.shape)
     rows, levels = shape[-1], (y.count - 1).bit_length()
     low = levels // 2 if levels > _CACHED_LEVELS else 0
     orders, net = [x.order], np.zeros(shape)
@@ -29,10 +30,21 @@ def twice_net_before(x: Steps, y: Steps, weights: Floats | None) -> Floats:
         orders.append(look_up(x.order, mirrors))
     tree, starts = np.empty(2 << (levels - low)), np.empty((1 << (levels - low)) + 1, np.int64)
     scratch = np.empty((2, rows), np.int64), np.empty(rows), tree, starts
-    _, steps, sizes = (np.broadcast_to(each, shape).reshape(-1, rows) for each in given)
+
+    def flat(values: NDArray[Any]) -> NDArray[Any]:
+        return np.broadcast_to(values, shape).reshape(-1, rows)
+
     for order in orders:
-        along = np.broadcast_to(order, shape).reshape(-1, rows)
-        _sweep(along, steps, sizes, levels - low, low, 2 / len(orders), net.reshape(-1, rows), *scratch)
+        _sweep(
+            flat(order),
+            flat(y.of_row),
+            flat(weights),
+            levels - low,
+            low,
+            2 / len(orders),
+            net.reshape(-1, rows),
+            *scratch,
+        )
     return net
 
 

@@ -28,6 +28,11 @@ def true_scores(rows: Rows) -> Floats:
     return np.take_along_axis(rows.scores, truth[..., None], -1)[..., 0]
 
 
+def log_likelihood(rows: Rows) -> Floats:
+    """Unlike the log loss it is not clipped, so it is −∞ where a true class has no probability."""
+    return np.asarray(np.log(true_scores(rows)).sum(axis=-1))
+
+
 def likeliest(scores: Floats) -> Ints:
     """The class with each row's highest score. NumPy would copy the whole of a matrix that is stored by column."""
     return np.concatenate([scores[block].argmax(axis=1) for block in blocks(*scores.shape)])

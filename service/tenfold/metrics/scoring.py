@@ -13,8 +13,6 @@ from tenfold.metrics.predictions import Predictions
 from tenfold.metrics.sample import Options, Rows, Sample, kept
 from tenfold.tables.dataset import Dataset
 
-_DEFAULT_OPTIONS = Options()
-
 
 class Scorer:
     """Keeps the sorts and losses that metrics and reweightings share.
@@ -22,14 +20,14 @@ class Scorer:
     `weights` has one entry for each row of the dataset. Leading axes, such as bootstrap replicates, lead the answer.
     """
 
-    def __init__(self, data: Dataset, predictions: Predictions, options: Options = _DEFAULT_OPTIONS) -> None:
+    def __init__(self, data: Dataset, predictions: Predictions) -> None:
         self.predictions = predictions
         values, scores = predictions.values, predictions.scores
         if predictions.failures:
             values = values.copy()
             values[list(predictions.failures)] = 0
         classes = 0 if data.classes is None else len(data.classes)
-        options = replace(options, size=len(data))
+        options = Options(size=len(data), **data.metric_options)
         self.rows = Rows(data.y[predictions.rows], values, scores, classes, data.positive, options)
         self._whole = Sample(self.rows)
 

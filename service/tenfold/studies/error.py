@@ -19,7 +19,15 @@ from tenfold.studies.assessment.notices import (
     grid_edges,
     tuning_edges,
 )
-from tenfold.studies.assessment.reporting import Assessed, Estimand, assessed, download, estimand, keeping_predictions
+from tenfold.studies.assessment.reporting import (
+    Assessed,
+    Estimand,
+    assessed,
+    calibration_warnings,
+    download,
+    estimand,
+    keeping_predictions,
+)
 from tenfold.studies.checks import data_warnings, rare_classes
 from tenfold.studies.parts import Batch
 from tenfold.studies.setup import CandidateResult, Choosing, Setup, StudyRequest, set_up
@@ -144,6 +152,7 @@ class ErrorPlan(Plan):
             *grid_edges(candidates, reading.metric.badness(reading.values), leaders),
             *tuning_edges(candidates, assessment.collected.picks, leaders),
             *baseline_warnings(reading, judged, honest),
+            *(each for index in ranked[:1] for each in calibration_warnings(assessment, index, candidates[index].name)),
         ]
 
     def _download(self, assessment: Assessment, order: list[int]) -> pl.DataFrame | None:

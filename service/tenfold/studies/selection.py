@@ -18,7 +18,15 @@ from tenfold.resampling import LeaveOneOut, Resampling, Split
 from tenfold.schemas import Estimate, Notice, Result, finite
 from tenfold.studies.assessment import Assessment, ResamplingDesign
 from tenfold.studies.assessment.notices import baseline_warnings, grid_edges, tuning_edges
-from tenfold.studies.assessment.reporting import Assessed, Estimand, assessed, download, estimand, keeping_predictions
+from tenfold.studies.assessment.reporting import (
+    Assessed,
+    Estimand,
+    assessed,
+    calibration_warnings,
+    download,
+    estimand,
+    keeping_predictions,
+)
 from tenfold.studies.checks import data_warnings, rare_classes
 from tenfold.studies.nested_cv import NestedSelection
 from tenfold.studies.parts import Batch, batches
@@ -188,6 +196,7 @@ class SelectionPlan(Plan):
             *data_warnings(self.setup),
             *rare_classes(self.design.data, self.design.last),
             *log.diagnostics.warnings(candidates),
+            *calibration_warnings(assessment, 0),
             *grid_edges(candidates, badness, [int(badness.argmin())]),
             *tuning_edges(candidates, {} if None in tuned else {chosen: tuned}, [chosen]),
             *baseline_warnings(reading, {0: candidates[chosen].name}, reading.values),

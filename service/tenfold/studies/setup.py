@@ -38,7 +38,9 @@ class StudyRequest(DataSpec, JobRequest):
     metrics: list[str] | None = Field(default=None, min_length=1)
     """Names from `/v1/catalog/metrics`."""
     select_by: str | None = None
-    """The metric behind every pick: the first of `metrics`, or else `mse`, `brier` or `balanced_accuracy`."""
+    """The metric behind every pick: the first of `metrics`, else `pinball`, `mse`, `brier` or `balanced_accuracy`."""
+    quantile: float | None = Field(default=None, gt=0, lt=1)
+    """The quantile that the learners predict, which puts `pinball` first. By default, that of their own loss."""
     inner: Resampling | None = None
     """The resampling inside every pick: 5 folds by default."""
     threshold: float | None = None
@@ -89,7 +91,7 @@ class Setup:
         return list(self.engine.candidates)
 
     def engine_on(self, data: Dataset, seed: int) -> Engine:
-        return replace(self.engine, data=data, seed=seed)
+        return replace(self.engine, data=replace(data, metric_options=self.data.metric_options), seed=seed)
 
     def describe(self, index: int) -> dict[str, Any]:
         """The fields of a `CandidateResult`."""
@@ -134,6 +136,8 @@ def set_up(
 
     learners = named or first_look(data)
     candidates = expand(learners, data, limits)
+    if (quantile := _choose_quantile(request, data, candidates)) is not None:
+        data = replace(data, metric_options={**data.metric_options, "quantile": quantile})
     metrics, select_by = _choose_metrics(request, data, candidates)
     tuning = Tuning(inner or default_inner(data), select_by)
     if inner is not None or any(candidate.alternatives for candidate in candidates):
@@ -186,6 +190,22 @@ def _sample(problem: Problem, seed: int) -> Prepared:
     return Prepared(data, report, [], np.arange(len(data)))
 
 
+def _choose_quantile(request: StudyRequest, data: Dataset, candidates: list[Candidate]) -> float | None:
+    if request.quantile is not None and data.classes is not None:
+        raise InputError("/quantile is for regression. Leave it out, or change `task`.", "/quantile")
+    learners = (option.learner for each in candidates for option in each.alternatives or (each,))
+    quantiles = sorted({share for learner in learners if (share := learner.predicted_quantile) is not None})
+    if request.quantile is not None or len(quantiles) < 2:
+        return request.quantile or next(iter(quantiles), None)
+    if (named := {*(request.metrics or ()), request.select_by} - {None}) and "pinball" not in named:
+        return None
+    raise InputError(
+        f"The learners predict different quantiles, {listing(quantiles)}, so no one loss ranks them. Study each on "
+        "its own, or set `quantile` to the one that matters.",
+        "/quantile",
+    )
+
+
 def _choose_metrics(request: StudyRequest, data: Dataset, candidates: list[Candidate]) -> tuple[tuple[str, ...], str]:
     """The metrics to report, which include the one to select by, and that one."""
     if request.metrics is not None:
@@ -193,10 +213,19 @@ def _choose_metrics(request: StudyRequest, data: Dataset, candidates: list[Candi
         select_by, pointer = names[0], "/metrics/0"
     else:
         names = [name for name in DEFAULT_METRICS[data.task] if all(c.gives(METRICS[name].needs) for c in candidates)]
-        select_by, pointer = next(name for name in ("mse", "brier", "balanced_accuracy") if name in names), ""
+        names = ["pinball", *names] if "quantile" in data.metric_options else names
+        select_by, pointer = (
+            next(name for name in ("pinball", "mse", "brier", "balanced_accuracy") if name in names),
+            "",
+        )
     if request.select_by is not None:
         select_by, pointer = request.select_by, "/select_by"
-    needs = find_metric(select_by, data.classes, data.positive, pointer).needs
+    metric = find_metric(select_by, data.classes, data.positive, pointer)
+    if metric.direction == "neither":
+        raise InputError(
+            f"No value of {select_by!r} is better than another. Set `select_by` to another metric.", pointer
+        )
+    needs = metric.needs
     if name := next((each.name for each in candidates if each.alternatives and not each.gives(needs)), None):
         raise InputError(
             f"{name!r} gives no {needs}, so it cannot be tuned by {select_by!r}. Set `select_by` to a metric that "

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,8 @@ class Dataset:
     """The table's columns that an external learner may name, and whether it gets each without naming any."""
     columns: Mapping[str, NDArray[np.int64 | np.bool_]] = field(default_factory=dict)
     """Other per-row fields by pointer: true or false for `…/test` and `…/train`, else codes in their values' order."""
+    metric_options: Mapping[str, Any] = field(default_factory=dict)
+    """Settings of the metrics that score predictions of these rows, such as `quantile`, by name."""
 
     def __len__(self) -> int:
         return len(self.y)

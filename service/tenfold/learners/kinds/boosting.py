@@ -63,6 +63,10 @@ class GradientBoostingLearner(GrownLearner, StagedLearner):
     validation_fraction: ProperShare = 0.1
     tol: NonNegative = 1e-4
 
+    @property
+    def predicted_quantile(self) -> float | None:
+        return self.alpha if self.loss == "quantile" else None
+
     def splits_internally(self, rows: int) -> bool:
         return self.n_iter_no_change is not None
 
@@ -124,6 +128,10 @@ class HistGradientBoostingLearner(StagedLearner):
     tol: NonNegative = 1e-7
     class_weight: ClassWeight = None
     random_state: Seed = None
+
+    @property
+    def predicted_quantile(self) -> float | None:
+        return self.quantile if self.loss == "quantile" else None
 
     def splits_internally(self, rows: int) -> bool:
         return rows > _AUTOMATIC_STOPPING_ROWS if self.early_stopping == "auto" else self.early_stopping

@@ -7,10 +7,12 @@ import numpy as np
 import polars as pl
 
 from tenfold.arrays import Ints
-from tenfold.inference.curves import Curves, class_curves
+from tenfold.inference.calibration import Calibration
+from tenfold.inference.curves import Curves, model_curves
+from tenfold.inference.sampling import SamplingDesign
 from tenfold.metrics import Predictions, Scorer
 from tenfold.resampling import TimeSeries
-from tenfold.schemas import Estimate, Result, omitted
+from tenfold.schemas import Estimate, Notice, Result, omitted
 from tenfold.studies.assessment.assessment import Assessment
 from tenfold.studies.assessment.bootstrap import BootstrapFigures
 from tenfold.studies.assessment.design import ResamplingDesign
@@ -35,7 +37,7 @@ class Assessed(Result):
     confusion_matrix: list[list[int]] | None = omitted()
     """Of each row's first out-of-sample prediction; its rows are the truth. Given for the 10 best candidates."""
     curves: Curves | None = omitted()
-    """Of the same predictions, pooled, where there are two classes."""
+    """Of the same predictions, pooled. With 3 to 20 classes: calibration of the best candidate's likeliest class."""
     class_curves: list[Curves] | None = omitted()
     """With 3 to 20 classes, the best candidate's curves of each class against the rest."""
 
@@ -97,19 +99,41 @@ def assessed(assessment: Assessment, detailed: list[int]) -> list[dict[str, Any]
         fields[index]["confusion_matrix"] = scorer.confusion_matrix(place)
         if len(design.last.test) == 1 or not design.scores or not predictions.gives("scores")[place]:
             continue  # Pooled over folds of one row, the curves of a learner without skill lie below the diagonal.
-        if classes == 2:
-            fields[index]["curves"] = _curves(scorer, place)[0]
-        elif place == 0 and classes <= MOST_CLASSES_DRAWN:
-            fields[index]["class_curves"] = _curves(scorer, place)
+        if classes == 2 or (place == 0 and classes <= MOST_CLASSES_DRAWN):
+            calibration, confidence = (
+                _calibration(design, scorer, place),
+                design.confidence if design.intervals else None,
+            )
+            with np.errstate(all="ignore"):
+                whole, of_classes = model_curves(scorer.sample(place), CURVE_POINTS, calibration, confidence)
+            fields[index] |= {"curves": whole, "class_curves": of_classes or None}
     return fields
 
 
-@np.errstate(all="ignore")
-def _curves(scorer: Scorer, candidate: int) -> list[Curves]:
-    """Without bands: of the positive class where there are two, else of each class."""
-    return class_curves(
-        scorer.sample(candidate), CURVE_POINTS, bool(scorer.predictions.gives("probabilities")[candidate])
-    )
+def calibration_warnings(assessment: Assessment, index: int, name: str = "") -> list[Notice]:
+    """For one candidate that has curves.
+
+    Pooled, a learner that predicts its training rows' shares has a negative slope, since each split shifts them away
+    from its test rows. So probabilities that never vary within a split are not tested.
+    """
+    design = assessment.design
+    if design.data.classes is None or not design.scores or index in assessment.failures:
+        return []
+    predictions = assessment.collected.predictions([index])
+    assert predictions.scores is not None
+    if not np.diff(predictions.scores[0], axis=0)[np.diff(predictions.splits) == 0].any():
+        return []
+    calibration = _calibration(design, Scorer(design.data, predictions.take(_first_of_each_row(predictions.rows))), 0)
+    return calibration.notices(name) if calibration else []
+
+
+def _calibration(design: ResamplingDesign, scorer: Scorer, candidate: int) -> Calibration | None:
+    """The pooled predictions are taken as those of one model. Groups, or stretches of time, are the units."""
+    if not scorer.predictions.gives("probabilities")[candidate]:
+        return None
+    rows, units = scorer.predictions.rows, design.data.groups if design.data.time is None else design.blocks.of_row
+    groups = None if units is None else np.unique(units[rows], return_inverse=True)[1]
+    return Calibration(scorer.sample(candidate), SamplingDesign(len(rows), groups=groups))
 
 
 def _first_of_each_row(rows: Ints) -> Ints:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,10 @@ from tenfold.arrays import Floats
 from tenfold.fitting import Engine
 from tenfold.inference.monte_carlo import mean_of
 from tenfold.learners import Candidate
-from tenfold.metrics import Predictions
+from tenfold.metrics import METRICS, Predictions, Scorer
+from tenfold.metrics.sample import Sample
+from tenfold.metrics.score_metrics import log_likelihood
 from tenfold.schemas import Estimate, finite
-from tenfold.studies.criteria.covariance import as_columns
 from tenfold.studies.criteria.formulas import Figures
 from tenfold.tables.dataset import Dataset
 
@@ -65,17 +66,18 @@ def measure(engine: Engine, which: Sequence[int]) -> list[Measured]:
     return measured
 
 
+@np.errstate(all="ignore")
 def _losses(data: Dataset, fitted: Predictions, position: int, probabilistic: bool) -> dict[str, Any]:
-    with np.errstate(all="ignore"):
-        if data.classes is None or fitted.scores is None:
-            return {"squared_error": finite(np.mean((data.y - fitted.values[position]) ** 2))}
-        # Least squares on classes gives margins, which are its fitted indicators less one half.
-        scores = fitted.scores[position] + (0 if probabilistic else 0.5)
-        return {
-            "squared_error": finite(np.sum((scores - as_columns(data, data.y)) ** 2) / (2 * len(data))),
-            "error_rate": float(np.mean(fitted.values[position] != data.y)),
-            "class_loglik": finite(np.log(scores[np.arange(len(data)), data.y.astype(np.int64)]).sum()),
-        }
+    sample = Scorer(data, fitted.of_candidates(slice(position, position + 1))).sample(0)
+    if data.classes is None or sample.rows.scores is None:
+        return {"squared_error": finite(float(METRICS["mse"].value(sample)))}
+    if not probabilistic:  # Least squares on classes gives margins, which are its fitted indicators less one half.
+        sample = Sample(replace(sample.rows, scores=sample.rows.scores + 0.5))
+    return {
+        "squared_error": finite(float(METRICS["brier"].value(sample)) / (1 if len(data.classes) == 2 else 2)),
+        "error_rate": float(METRICS["error_rate"].value(sample)),
+        "class_loglik": finite(float(log_likelihood(sample.rows))),
+    }
 
 
 @dataclass(frozen=True)

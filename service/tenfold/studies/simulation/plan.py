@@ -1,7 +1,7 @@
 """The simulation study: estimators and criteria tried on many samples of a problem, against its truth."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -81,7 +81,7 @@ class SimulationPlan(Plan):
     ) -> Trial:
         engine = self.setup.engine
         if problem.n != len(engine.data):
-            engine = replace(engine, data=problem.sample(problem.n, generator(request.seed, "sample")))
+            engine = self.setup.engine_on(problem.sample(problem.n, generator(request.seed, "sample")), engine.seed)
             expand(self.setup.learners, engine.data, limits)  # Refuses what does not suit this size.
         for method in estimators:
             ResamplingDesign.of(engine, method, self.metrics, request).check_size(len(engine.candidates), limits)

@@ -38,6 +38,7 @@ class Trial:
         problem, seed = self.problem, self.settings.seed
         inputs = problem.inputs(problem.n, generator(seed, "training inputs", 0 if problem.fixed_inputs else sample))
         data = problem.observe(inputs, generator(seed, "targets", sample))
+        data = replace(data, metric_options=self.engine.data.metric_options)
         engine = replace(self.engine, data=data, seed=int(generator(seed, "simulation", sample).integers(2**63)))
         truth, training = self._truth(engine, sample, diagnostics[-1])
         estimates = self._estimates(engine, diagnostics)
@@ -66,6 +67,7 @@ class Trial:
         diagnostics.add(fitted.diagnostics, range(len(engine.candidates)))
         assert fitted.train is not None
         # Each is scored against its own rows alone, and a total such as the deviance is stated for the sample's size.
+        fresh = replace(fresh, metric_options=data.metric_options)
         scorers = Scorer(fresh, replace(fitted.test, rows=np.arange(len(fresh)))), Scorer(data, fitted.train)
         truth, training = (np.array([scorer.pooled(metric) for metric in metrics]) for scorer in scorers)
         truth[[name == "deviance" for name in self.metrics]] *= len(data) / len(fresh)
