@@ -109,6 +109,10 @@ class Notice(Result):
 
     code: str
     message: str
+    models: list[str] | None = omitted()
+    """In `no_better_than_baseline`, the models that it is about."""
+    metric: str | None = omitted()
+    """The metric that it was judged by."""
 
 
 class InvalidFieldsError(InputError):
