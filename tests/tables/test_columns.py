@@ -163,3 +163,7 @@ def test_an_upload_is_described():
     ]
     refusal(lambda: table_of("a,b\nx,1\n", column_types={"a": "number"}).describe(), "'x'")
     refusal(lambda: table_of("age,b\n3,1\n", column_types={"agee": "number"}), "Did you mean 'age'")
+
+
+def test_full_width_digits_are_numbers():
+    assert fields_of(column_file(["\uff14\uff0e\uff15", "2"])).numbers("a", "/a").tolist() == [4.5, 2]

@@ -24,7 +24,7 @@ _SHAPES = [
         r"(?P<m>[a-z]{3,9})[- ](?P<y>[12]\d{3})",
     )
 ]
-_DIRECTIVES = {"weekday": "%A", "d": "%d", "minute": "%M", "second": "%S%.f", "half": "%p", "zone": "%#z"}
+_DIRECTIVES = {"weekday": "%A", "minute": "%M", "second": "%S%.f", "half": "%p", "zone": "%#z"}
 _ORDERS = ("dmy", "mdy", "ymd")
 _MICROSECONDS_A_DAY = 86_400e6
 _TRIED_FIRST = 20
@@ -163,6 +163,8 @@ def _format(text: str, order: str) -> str | None:
 def _directive(role: str, part: str, twelve_hours: bool) -> str | None:
     if role == "y":
         return {2: "%y", 4: "%Y"}.get(len(part))
+    if role == "d":
+        return "%d" if len(part) <= 2 else None
     if role == "m":
         return "%m" if part.isdigit() else "%b" + part[3] if part.lower() == "sept" else "%B"
     return _DIRECTIVES.get(role, "%I" if twelve_hours else "%H")

@@ -14,6 +14,7 @@ from tenfold.tables.distinct import SHORT, Value
 
 _NO_NUMBER = MARKERS | {"-", "--", "–", "—", "."}
 _SIGNS = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_SIGNS |= {0xFEE0 + ord(sign): sign for sign in "0123456789.,+-%"}  # Full-width forms, as typed in Japan and China.
 _WITHOUT_DIGITS = {sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")}
 _WITHOUT_DIGITS |= {form.format(currency): 0.0 for currency in "$€£¥₹" for form in ("{}-", "{} -", "- {}", "-   {}")}
 """Infinity, and the dash beside a currency sign that a spreadsheet's accounting format writes for zero."""
@@ -136,10 +137,10 @@ def _number(value: Value, mark: str) -> float | None:
     if not isinstance(value, str):
         return float(value) if not abs(value) > 1e308 else math.inf if value > 0 else -math.inf
     text = value.strip()
-    if text[0].isalpha() or ":" in text or not _DIGIT.search(text):
-        return _WITHOUT_DIGITS.get(text.lower())
     if not text.isascii():
         text = text.translate(_SIGNS)
+    if text[0].isalpha() or ":" in text or not _DIGIT.search(text):
+        return _WITHOUT_DIGITS.get(text.lower())
     if text[-1] == ")":  # Accountants' negative amounts.
         text = _BRACKETED.sub(r"-\1\2", text)
     if not (match := _NUMERALS[mark].fullmatch(text)) or (match["sign"] and match["late_sign"]):

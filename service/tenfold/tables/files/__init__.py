@@ -40,6 +40,8 @@ def read_table(file: bytes, options: ReadOptions, limits: Limits) -> Table:
     """A CSV, TSV, Parquet, Arrow, JSON, JSON Lines or xlsx file, perhaps in gzip or zip."""
     try:
         table = _read(_unpacked(file, limits), options, limits)
+    except MemoryError:  # PyArrow's is also one of its own errors, but says nothing about the file.
+        raise
     except _READER_ERRORS as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"The file is damaged or cut short ({cause}). Save it again.", "/file") from None

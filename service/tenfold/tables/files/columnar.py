@@ -19,7 +19,7 @@ from tenfold.tables.files.wide_integers import REFUSAL, as_digits, declared_as_b
 from tenfold.tables.table import Table, name_columns, skipped_columns
 
 _LZ4_MARK, _ZSTD_MARK = 0x184D2204, 0xFD2FB528
-_BAD_VALUES = (pa.ArrowException, pl.exceptions.PolarsError, ValueError, LookupError)
+_BAD_VALUES = (pa.ArrowNotImplementedError, pl.exceptions.PolarsError, ValueError, LookupError)
 
 
 def read_columnar(file: bytes, limits: Limits) -> Table:
