@@ -51,6 +51,14 @@ class Line(NamedTuple):
     """A companion in the same colour, such as the training error beside the test error."""
     colour: str | None = None
 
+    @classmethod
+    def of(cls, name: str, *columns: Sequence[float] | None) -> "Line":
+        """From x, y and any bounds."""
+        return cls(name, [Point(*point) for point in zip(*filter(None, columns), strict=True)])
+
+
+DIAGONAL = [Point(0, 0), Point(1, 1)]
+
 
 def _spec(height: float, *layers: Spec, **shared: Any) -> Spec:
     size = {"width": _WIDTH, "height": height, "autosize": {"type": "fit-x", "contains": "padding"}}
@@ -138,16 +146,20 @@ def lines(
     dots: bool = True,
     unit: bool = False,
     steps: bool = False,
+    x_span: Sequence[float] = (),
     y_span: Sequence[float] = (),
     guides: Sequence[Sequence[Point]] = (),
+    marks: Sequence[Point] = (),
 ) -> Spec:
-    """The first lines with their bands. `unit` fixes both axes at 0 to 1; `guides` are thin and grey."""
+    """The first lines with their bands. `unit` fixes both axes at 0 to 1; `guides` and `marks` are grey."""
     if not (series := [line for line in series if any(point.y is not None for point in line.points)][:MOST_LINES]):
         return {}
     names = distinct((line.name for line in series), _NAME)
     solid = _rows(names, [line.points for line in series])
     dashed = _rows(names, [line.dashed for line in series])
     x, y = _axes([row["x"] for row in solid], x_title, y_title, unit, joined)
+    if x_span:
+        x = _amount("x", x_title, domain=x_span)
     if y_span:
         y["scale"]["domain"] = y_span
     colours = [line.colour or colour for line, colour in zip(series, _COLOURS, strict=False)]
@@ -161,6 +173,7 @@ def lines(
     layers = [
         _layer(bounded, band, **drawn | {"y": y | {"field": "lower"}}, y2={"field": "upper"}),
         _layer(_rows(range(len(guides)), guides), guide, x=x, y=y, detail={"field": "name"}, **path),
+        _layer(_rows([0], [marks]), {"type": "circle", "size": 45, "color": GREY, "opacity": 1}, x=x, y=y),
         _layer(dashed, line | {"strokeDash": [5, 4], "strokeWidth": 1.5}, **drawn, **path),
     ]
     if joined:

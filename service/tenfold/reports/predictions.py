@@ -7,7 +7,8 @@ import polars as pl
 
 from tenfold.inference.curves import Curves
 from tenfold.reports import charts
-from tenfold.reports.charts import MOST_LINES, Line, Point
+from tenfold.reports.calibration import calibration_spec, decision_chart
+from tenfold.reports.charts import DIAGONAL, MOST_LINES, Line, Point
 from tenfold.reports.report import Chart, ReportContext
 from tenfold.reports.wording import only, percent, quoted, spelt
 from tenfold.schemas import Label
@@ -17,7 +18,6 @@ from tenfold.tables import DataReport
 _MOST_CLASSES = 12
 _MOST_DOTS = 500
 _MOST_BANDS = 3
-_DIAGONAL = [Point(0, 0), Point(1, 1)]
 
 Matrix = Sequence[Sequence[float]]
 
@@ -50,7 +50,7 @@ def commonest_mistake(matrix: Matrix | None, labels: Sequence[Label]) -> str:
 
 
 def curve_charts(curves: Curves | None, classes: Sequence[tuple[Label, Curves]], whose: str = "") -> list[Chart]:
-    """ROC, PR and calibration: of the whole model where it has them, and otherwise of its weakest classes."""
+    """ROC, PR, calibration and decision: of the whole model where it has them, and otherwise of its weakest classes."""
     weakest = sorted(classes, key=lambda each: np.trapezoid(roc.tpr, roc.fpr) if (roc := each[1].roc) else np.inf)
     each_class = [(spelt(label), found) for label, found in weakest[:MOST_LINES]]
     whole = [("all rows", curves)] if curves else []
@@ -61,14 +61,16 @@ def curve_charts(curves: Curves | None, classes: Sequence[tuple[Label, Curves]],
     def chart(name: str, title: str, caption: str, of: object, spec: charts.Spec) -> Chart:
         return Chart(name, title, whose + caption + (by_class if of is each_class else ""), spec)
 
-    rocs = [_line(name, roc.fpr, roc.tpr, roc.lower, roc.upper) for name, each in ranked if (roc := each.roc)]
+    rocs = [Line.of(name, roc.fpr, roc.tpr, roc.lower, roc.upper) for name, each in ranked if (roc := each.roc)]
     if len(rocs) > _MOST_BANDS:
         rocs = [Line(line.name, [Point(point.x, point.y) for point in line.points]) for line in rocs]
     bands = " Bands are pointwise intervals." if rocs and rocs[0].points[0].lower is not None else ""
     likeliest = " Of each row's likeliest class." if classes and calibrated is whole else ""
-    prs = [_line(name, pr.recall, pr.precision) for name, each in ranked if (pr := each.pr)]
+    smooth = curves and curves.calibration and curves.calibration.smooth
+    smoothed = " The curve is a spline through all rows; dots are ranges of them." if smooth else ""
+    prs = [Line.of(name, pr.recall, pr.precision) for name, each in ranked if (pr := each.pr)]
     ranges = [
-        _line(name, bins.predicted, bins.observed, bins.lower, bins.upper)
+        Line.of(name, bins.predicted, bins.observed, bins.lower, bins.upper)
         for name, each in calibrated
         if (bins := each.calibration)
     ]
@@ -79,7 +81,7 @@ def curve_charts(curves: Curves | None, classes: Sequence[tuple[Label, Curves]],
             "ROC curve",
             f"Nearer the top left is better; the grey line is guessing.{bands}",
             ranked,
-            charts.lines(rocs, "False positive rate", "True positive rate", unit=True, dots=False, guides=[_DIAGONAL]),
+            charts.lines(rocs, "False positive rate", "True positive rate", unit=True, dots=False, guides=[DIAGONAL]),
         ),
         chart(
             "pr",
@@ -91,23 +93,20 @@ def curve_charts(curves: Curves | None, classes: Sequence[tuple[Label, Curves]],
         chart(
             "calibration",
             "Calibration",
-            f"On the grey line, the probabilities come true as often as they say.{likeliest}",
+            f"On the grey line, the probabilities come true as often as they say.{smoothed}{likeliest}",
             calibrated,
-            charts.lines(
-                ranges, "Predicted probability", "Observed share", unit=True, joined=len(ranges) > 1, guides=[_DIAGONAL]
-            ),
+            calibration_spec(ranges, curves.calibration if curves else None),
         ),
+        *decision_chart(curves.decision if curves else None, whose),
     ]
-
-
-def _line(name: str, *columns: Sequence[float] | None) -> Line:
-    return Line(name, [Point(*point) for point in zip(*filter(None, columns), strict=True)])
 
 
 def scatter_chart(y_true: Sequence[float], y_pred: Sequence[float], rows: int, whose: str = "") -> Chart:
     both = [*y_true, *y_pred]
     exact = [Point(end, end) for end in (min(both, default=0), max(both, default=0))]
-    spec = charts.lines([_line("rows", y_true, y_pred)], "True value", "Predicted value", joined=False, guides=[exact])
+    spec = charts.lines(
+        [Line.of("rows", y_true, y_pred)], "True value", "Predicted value", joined=False, guides=[exact]
+    )
     caption = f"{whose}A dot is a row; on the grey line it is predicted exactly." + only(
         len(y_true), rows, "random rows"
     )

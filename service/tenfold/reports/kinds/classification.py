@@ -2,6 +2,7 @@
 
 from tenfold.evaluation.classification import ClassificationResult
 from tenfold.metrics import METRICS
+from tenfold.reports.calibration import risk_findings
 from tenfold.reports.predictions import commonest_mistake, confusion_chart, curve_charts
 from tenfold.reports.report import Report, ReportContext
 from tenfold.reports.tables import Entry, figures_table, grid, metrics_grid
@@ -26,7 +27,11 @@ def report(result: ClassificationResult, source: ReportContext) -> Report:
     return Report(
         "Classification metrics",
         " · ".join(facts),
-        [*_finding(result, source), commonest_mistake(result.confusion_matrix, result.labels)],
+        [
+            *_finding(result, source),
+            commonest_mistake(result.confusion_matrix, result.labels),
+            *risk_findings(result.curves, result.metrics),
+        ],
         [*confusion_chart(result.confusion_matrix, result.labels), *curve_charts(result.curves, classes)],
         [
             metrics_grid(result.metrics, {"Baseline": result.baseline.metrics}),

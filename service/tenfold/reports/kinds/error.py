@@ -1,11 +1,12 @@
 """The error study."""
 
+from tenfold.reports.calibration import risk_findings
 from tenfold.reports.candidates import setup_grids, subject, sweep_charts
 from tenfold.reports.comparing import axis, best_first, comparison_charts, verdict
 from tenfold.reports.predictions import out_of_sample_charts
 from tenfold.reports.report import Cell, Report, ReportContext
 from tenfold.reports.tables import differences_grid, figures_table, grid
-from tenfold.reports.wording import count, heading, percent, settings, stated
+from tenfold.reports.wording import count, heading, percent, quoted, settings, stated
 from tenfold.schemas import Estimate
 from tenfold.studies.error import ErrorResult
 
@@ -21,6 +22,8 @@ def report(result: ErrorResult, source: ReportContext) -> Report:
         finding.append(
             f"Being picked as the best flatters a score. With that luck taken out, expect {stated(best.corrected)}."
         )
+    if risks := risk_findings(ranked[0].curves, ranked[0].metrics):
+        finding.append(f"{quoted(ranked[0].name)}, out of sample. {' '.join(risks)}")
     return Report(
         "Error estimates",
         f"{subject(result.data)} · {count(result.estimand.splits, 'split')}",

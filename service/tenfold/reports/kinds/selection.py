@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tenfold.reports import charts
+from tenfold.reports.calibration import risk_findings
 from tenfold.reports.candidates import setup_grids, subject, sweep_charts
 from tenfold.reports.comparing import axis, best_first
 from tenfold.reports.predictions import out_of_sample_charts
@@ -31,7 +32,7 @@ def report(result: SelectionResult, source: ReportContext) -> Report:
     return Report(
         "Model selection",
         f"{subject(result.data)} · {count(len(by_name), 'candidate')}",
-        list(_finding(result, honest, source)),
+        [*_finding(result, honest, source), *risk_findings(result.curves, result.metrics)],
         [
             Chart(
                 "errors",
