@@ -11,12 +11,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import dcurves
 import numpy as np
 import orjson
+import pandas as pd
 import polars as pl
 import polars_ds
 import rapidstats
 import scors
+import statsmodels.api as sm
 from scipy import special, stats
 from sklearn import metrics as sk
 
@@ -66,11 +69,31 @@ beside = partial(compare, agree=same_metrics, repeats=3)
 def large(server: Server, plain: Server) -> Iterator[Timing]:
     truth, scores = scored(MILLION)
     file, peer = parquet(y_true=truth, y_score=scores), partial(evaluate, truth, scores)
-    yield beside("1M rows as Parquet", upload(server, file, OFF), "scikit-learn", peer, target=15)
+    yield beside("1M rows as Parquet", upload(server, file, OFF), "scikit-learn", peer, target=22)
     body = {"y_true": truth, "y_score": scores}
     ours, theirs = post(server, PATH, body | OFF), post(plain, "/classification", body)
     yield beside("1M rows as JSON", ours, "FastAPI and scikit-learn", theirs, target=10)
     yield beside("1M rows as Parquet, with intervals", upload(server, file, {}), "scikit-learn", peer, target=5)
+
+
+def risks(server: Server, plain: Server) -> Iterator[Timing]:
+    """Tenfold's time is that of its whole default answer, with intervals and bands."""
+    truth, scores = scored(MILLION)
+    ours, frame = upload(server, parquet(y_true=truth, y_score=scores), {}), pd.DataFrame({"y": truth, "p": scores})
+
+    def same_benefit(answer: dict[str, Any], theirs: pd.DataFrame) -> None:
+        for field, model in (("net_benefit", "p"), ("treat_all", "all")):
+            expected = theirs.net_benefit[(theirs.model == model) & (theirs.threshold > 0)]
+            np.testing.assert_allclose(answer["curves"]["decision"][field], expected, atol=1e-10)
+
+    def with_statsmodels() -> dict[str, Any]:
+        logits, fit = special.logit(scores), partial(sm.GLM, truth, family=sm.families.Binomial())
+        slope, intercept = fit(sm.add_constant(logits)).fit(), fit(np.ones(MILLION), offset=logits).fit()
+        return {"metrics": {"calibration_slope": slope.params[1], "calibration_intercept": intercept.params[0]}}
+
+    peer = partial(dcurves.dca, frame, "y", ["p"])
+    yield beside("Decision curve, 1M rows", ours, "dcurves", peer, agree=same_benefit, target=20)
+    yield beside("Calibration slope and intercept, 1M rows", ours, "statsmodels", with_statsmodels)
 
 
 def against_fastest(work: str, ours: Callable[[], Any], peers: dict[str, Callable[[], Any]], target: float) -> Timing:
@@ -196,9 +219,15 @@ def other_endpoints(server: Server, plain: Server) -> Iterator[Timing]:
         "spearman": lambda *both: stats.spearmanr(*both).statistic,
         "kendall": lambda *both: stats.kendalltau(*both).statistic,
     }
-    for work, spec in (("Regression, 1M rows", OFF), ("The same with intervals", {})):
+    for work, spec, target in (("Regression, 1M rows", OFF, 6), ("The same with intervals", {}, None)):
         ours = upload(server, parquet(y_true=a, y_pred=b), spec, "/v1/metrics/regression")
-        yield beside(work, ours, "scikit-learn and SciPy", lambda: {"metrics": {k: f(a, b) for k, f in peers.items()}})
+        yield beside(
+            work,
+            ours,
+            "scikit-learn and SciPy",
+            lambda: {"metrics": {k: f(a, b) for k, f in peers.items()}},
+            target=target,
+        )
 
 
 def measured(server: Server, request: Callable[[], Any]) -> tuple[float, int]:
@@ -229,7 +258,9 @@ def print_growth(server: Server) -> None:
     print_table(("Intervals", "1M rows", "10M rows", "Growth (at most 13x)", "Peak memory (under 1.5 GB)"), rows)
 
 
-SECTIONS = {each.__name__: each for each in (large, kernels, bootstrap, small, variants, many_classes, other_endpoints)}
+SECTIONS = {
+    each.__name__: each for each in (large, risks, kernels, bootstrap, small, variants, many_classes, other_endpoints)
+}
 
 
 def main() -> None:

@@ -153,12 +153,12 @@ class Calibration:
         if self.p_value is None or self.p_value >= WARNING_LEVEL:
             return []
         slope, ratio = (finite(float(metric.value(self.sample))) for metric in (SLOPE, OBSERVED_EXPECTED))
-        figures = [] if slope is None else [f"the calibration slope is {slope:.2f} (below 1 is too extreme)"]
-        figures += [] if ratio is None else [f"observed over expected is {ratio:.2f} (below 1 is too high)"]
+        whose = "" if self.two_classes else " of the likeliest class"
+        figures = "" if slope is None else f" The calibration slope is {slope:.2f}, where 1 is ideal."
+        figures += "" if ratio is None else f" Observed over expected is {ratio:.2f}."
         message = (
-            f"The probabilities{'' if self.two_classes else ' of the likeliest class'} are off by more than chance "
-            f"explains{': ' * bool(figures)}{' and '.join(figures)}. Recalibrate them before reading them as risks, "
-            "unless the gap is too small to matter."
+            f"The probabilities{whose} are off by more than chance explains.{figures} Recalibrate them before reading "
+            "them as risks, unless the gap is too small to matter."
         )
         return [Notice(code="miscalibrated", message=f"{name[:60]}: {message}" if name else message)]
 

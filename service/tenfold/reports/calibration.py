@@ -12,7 +12,7 @@ from tenfold.metrics import METRICS
 from tenfold.reports import charts
 from tenfold.reports.charts import Line, Point
 from tenfold.reports.report import Chart
-from tenfold.reports.wording import joined, number, stated, term
+from tenfold.reports.wording import heading, number, stated
 from tenfold.schemas import Estimate
 
 _FIGURES = ("calibration_slope", "calibration_intercept", "observed_expected")
@@ -72,12 +72,11 @@ def risk_findings(curves: Curves | None, metrics: Mapping[str, Estimate]) -> lis
     if smooth.p_value is not None:
         shown = "are miscalibrated" if smooth.p_value < WARNING_LEVEL else "are not clearly miscalibrated"
         opening = f"The probabilities {shown}:"
-    figures = [
-        f"{term(name)} is {stated(metrics[name])} against an ideal of {METRICS[name].ideal:g}"
+    calibration = f"{opening} {gaps}" + "".join(
+        f" {heading(name)} is {stated(metrics[name])}; the ideal is {METRICS[name].ideal:g}."
         for name in _FIGURES
         if name in metrics and metrics[name].value is not None
-    ]
-    calibration = f"{opening} {gaps}" + (f" Their {joined(figures)}." if figures else "")
+    )
     return [calibration] if curves.decision is None else [calibration, _decision_finding(curves.decision)]
 
 
