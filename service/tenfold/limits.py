@@ -1,5 +1,8 @@
 """Bounds on what one request may ask for. Each is also a setting."""
 
+import os
+from typing import Self
+
 from pydantic import BaseModel, Field
 
 from tenfold.errors import InputError, TenfoldError
@@ -17,6 +20,12 @@ class Limits(BaseModel):
     )
     max_candidates: int = Field(default=5_000, ge=1, description="Candidates in a study, after grids are expanded.")
     max_fits: int = Field(default=10_000_000, ge=1, description="Model fits in a study, inner loops included.")
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        """With no server, the same variables set them."""
+        given = {name: os.environ.get(f"TENFOLD_{name.upper()}") for name in cls.model_fields}
+        return cls.model_validate({name: value for name, value in given.items() if value})
 
     def check(
         self, name: str, amount: int, what: str, pointer: str = "", error: type[TenfoldError] = InputError

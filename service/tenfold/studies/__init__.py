@@ -8,7 +8,18 @@ from tenfold.studies import bias_variance, criteria, error, learning_curve, sele
 from tenfold.studies.planning import plan_study
 from tenfold.studies.study import JobRequest, Outcome, Part, Plan, Study, StudyResult, versions
 
-__all__ = ["STUDIES", "JobRequest", "Outcome", "Part", "Plan", "Study", "StudyResult", "run_study", "versions"]
+__all__ = [
+    "STUDIES",
+    "JobRequest",
+    "Outcome",
+    "Part",
+    "Plan",
+    "Study",
+    "StudyResult",
+    "plan_study",
+    "run_study",
+    "versions",
+]
 
 STUDIES: dict[str, Study] = {
     module.STUDY.kind: module.STUDY
@@ -20,9 +31,4 @@ def run_study(kind: str, body: dict[str, Any], file: bytes | None = None) -> Out
     """Run a study in this process, one part after another."""
     study = STUDIES[kind]
     plan = plan_study(study, validate(study.request, body), file, lambda _: None, Limits())
-    parts: list[Part] = []
-    for index in range(len(plan.fits)):
-        if index in plan.checkpoints and plan.enough(parts):
-            break
-        parts.append(plan.run(index))
-    return plan.summarise(parts)
+    return plan.execute(lambda numbers: map(plan.run, numbers))

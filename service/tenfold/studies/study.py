@@ -1,7 +1,7 @@
 """What a study is: a request becomes a plan, the plan's parts run anywhere, and their results are summarised."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distributions
@@ -71,6 +71,15 @@ class Plan(ABC):
     @abstractmethod
     def summarise(self, parts: Sequence[Part]) -> Outcome:
         """`parts` is in order, and may load each part only as it is read."""
+
+    def execute(self, run: Callable[[range], Iterable[Part]]) -> Outcome:
+        """The whole study in this process, where `run` gives the parts with these numbers, in order."""
+        parts: list[Part] = []
+        for stop in (*self.checkpoints, len(self.fits)):
+            parts += run(range(len(parts), stop))
+            if stop < len(self.fits) and self.enough(parts):
+                break
+        return self.summarise(parts)
 
 
 @dataclass(frozen=True)

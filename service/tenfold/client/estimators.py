@@ -1,0 +1,106 @@
+"""The caller's estimators, as external learners that stay in this process."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tenfold.client.frames import CallerFrame
+from tenfold.errors import InputError, suggest
+from tenfold.learners.external import OwnEstimator
+from tenfold.metrics.metric import Needs
+from tenfold.metrics.predictions import OUTPUTS
+from tenfold.schemas import Task
+
+_FIELDS = ("estimator", "name", "features", "grid", "tune", "vc_dimension")
+_LONGEST_DESCRIPTION = 200
+
+
+def as_spec(learner: Any, pointer: str) -> Any:
+    """An estimator or `(name, estimator)` as a dict with `estimator`. What HTTP takes stays as it is."""
+    if isinstance(learner, tuple) and len(learner) == 2:
+        inner = as_spec(learner[1], pointer)
+        return {**({"type": inner} if isinstance(inner, str) else inner), "name": learner[0]}
+    if isinstance(learner, str) or (isinstance(learner, Mapping) and "estimator" not in learner):
+        return learner
+    spec = dict(learner) if isinstance(learner, Mapping) else {"estimator": learner}
+    estimator = spec["estimator"]
+    if isinstance(estimator, type):
+        raise InputError(f"{pointer}: Give an instance, as in {estimator.__name__}().", pointer)
+    if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+        raise InputError(
+            f"{pointer}: A {type(estimator).__name__} is no learner. Give a type's name, a dict, or an object with "
+            "`fit` and `predict`.",
+            pointer,
+        )
+    if strays := [name for name in spec if name not in _FIELDS]:
+        raise InputError(f"{pointer}: An estimator takes no {strays[0]!r}. {suggest(strays[0], _FIELDS)}", pointer)
+    return spec
+
+
+def stand_in(spec: dict[str, Any], frame: CallerFrame, pointer: str) -> tuple[dict[str, Any], OwnEstimator]:
+    """The external learner that a request names in the estimator's place, and what fits it."""
+    from sklearn import get_config
+
+    estimator = spec["estimator"]
+    searches = {field: _search(spec, field, pointer) for field in ("grid", "tune")}
+    values, output = searches["grid"] | searches["tune"], _output(estimator)
+    own = OwnEstimator(estimator, frame, values, output, get_config())
+    for key, options in values.items():
+        for place in range(len(options) if key != "features" else 0):
+            try:
+                varied = own.build({key: place}, 0)
+            except (ValueError, TypeError, AttributeError) as error:
+                raise InputError(f"{pointer}: {key!r} cannot be set. {error}", pointer) from None
+            output = min(output, _output(varied), key=OUTPUTS.index)
+    steps = [step for _, step in getattr(estimator, "steps", [("", estimator)])]
+    fields: dict[str, Any] = {name: spec[name] for name in ("features", "vc_dimension") if name in spec}
+    fields |= {field: {k: [*map(_described, v)] for k, v in search.items()} for field, search in searches.items()}
+    fields |= {"type": "external", "name": spec["name"], "output": output, "pipeline": [*map(_described, steps)]}
+    return fields, replace(own, output=output)
+
+
+def default_name(estimator: Any) -> str:
+    """A pipeline goes by its last step."""
+    return type(estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator).__name__
+
+
+def task_of(estimator: Any) -> Task | None:
+    from sklearn.utils import get_tags
+
+    try:
+        kind = get_tags(estimator).estimator_type
+    except AttributeError:
+        kind = "classifier" if hasattr(estimator, "predict_proba") else None
+    tasks: dict[str | None, Task] = {"classifier": "classification", "regressor": "regression"}
+    return tasks.get(kind)
+
+
+def _output(estimator: Any) -> Needs:
+    if hasattr(estimator, "predict_proba"):
+        return "probabilities"
+    return "scores" if hasattr(estimator, "decision_function") else "predictions"
+
+
+def _search(spec: dict[str, Any], field: str, pointer: str) -> dict[str, list[Any]]:
+    search = spec.get(field) or {}
+    if not isinstance(search, Mapping) or not all(
+        isinstance(values, list | tuple | range | np.ndarray) for values in search.values()
+    ):
+        raise InputError(
+            f"{pointer}/{field}: Give a dict from each parameter to a list of values.", f"{pointer}/{field}"
+        )
+    return {key: values.tolist() if isinstance(values, np.ndarray) else list(values) for key, values in search.items()}
+
+
+def _described(value: Any) -> Any:
+    """A setting as JSON. An object is only described, since it never leaves this process."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if value is None or isinstance(value, str | int) or (isinstance(value, float) and np.isfinite(value)):
+        return value
+    if isinstance(value, list | tuple):
+        return [*map(_described, value)]
+    text = re.sub(r"<(?:function )?(?:[\w<>]+\.)*([\w<>]+)(?: object)? at 0x\w+>", r"\1", " ".join(repr(value).split()))
+    return text if len(text) <= _LONGEST_DESCRIPTION else f"{text[:_LONGEST_DESCRIPTION]}…"

@@ -1,0 +1,189 @@
+"""The caller's own estimators, in process and against a server."""
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from tenfold import InputError
+
+FOLDS = {"method": "kfold", "k": 3}
+STUDIES = {
+    "error": {"resampling": FOLDS},
+    "selection": {"resampling": FOLDS, "inner": {"method": "kfold", "k": 2}},
+    "bias_variance": {"rounds": 2, "project": False},
+    "learning_curve": {"resampling": FOLDS, "train_size": [30, 50]},
+}
+
+
+def pipeline():
+    columns = make_column_transformer(
+        (OneHotEncoder(), ["plan"]),
+        (make_pipeline(SimpleImputer(), StandardScaler()), ["age"]),
+        (TfidfVectorizer(), "review"),
+    )
+    return make_pipeline(columns, LogisticRegression())
+
+
+def figures(result):
+    return result.to_frame()[["value", "lower", "upper"]].astype(float).to_numpy()
+
+
+class Picky(RegressorMixin, BaseEstimator):
+    def fit(self, X, y):
+        raise RuntimeError("no licence")
+
+    def predict(self, X):
+        return np.zeros(len(X))
+
+
+class LabelsOnly(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return np.where(X["review"].str.contains("slow"), "yes", "no")
+
+
+class Bare:
+    def fit(self, X, y):
+        self.mean = np.mean(y)
+
+    def predict(self, X):
+        return [self.mean] * len(X)
+
+
+@pytest.mark.parametrize("kind", STUDIES)
+def test_a_pipeline_gives_one_result_in_process_and_on_a_server(local, remote, shop, kind):
+    request = {"target": "left", "learners": [("mine", pipeline()), "baseline"], **STUDIES[kind]}
+    here, there = (getattr(tf.studies, kind)(shop, **request) for tf in (local, remote))
+    assert here.model_dump(mode="json") == there.model_dump(mode="json")
+    assert not here.candidates[0].failure
+    assert "external_fits" in [warning.code for warning in here.warnings]
+
+
+def test_its_predictions_are_those_of_cross_val_predict(local, shop):
+    found = local.studies.error(shop, target="left", learners=[pipeline()], resampling=FOLDS).predictions
+    found = found.sort_values("row")
+    X, splits = shop.drop(columns="left"), PredefinedSplit(found["split"])
+    expected = cross_val_predict(pipeline(), X, shop["left"], cv=splits, method="predict_proba")
+    np.testing.assert_allclose(found["y_score"], expected[:, 1], rtol=1e-12)
+
+
+@pytest.mark.parametrize("kind", STUDIES)
+def test_plain_least_squares_has_the_figures_of_the_catalogue(local, numbers, kind):
+    run = getattr(local.studies, kind)
+    own, listed = (
+        run(numbers, target="y", learners=[each], **STUDIES[kind]) for each in (LinearRegression(), "linear")
+    )
+    np.testing.assert_allclose(figures(own), figures(listed), rtol=1e-7)
+
+
+def test_a_random_state_left_out_is_the_one_that_the_catalogue_gets(local, numbers):
+    learners = [RandomForestRegressor(3), {"type": "random_forest", "params": {"n_estimators": 3}}]
+    own, listed = local.studies.error(numbers, target="y", learners=learners, resampling=FOLDS).candidates
+    assert own.metrics["mse"].value == pytest.approx(listed.metrics["mse"].value)
+
+
+@pytest.mark.parametrize("search", ["grid", "tune"])
+def test_grid_and_tune_pick_as_for_the_catalogue(local, remote, numbers, search):
+    alphas = {search: {"alpha": np.array([0.1, 10, 300])}}
+    request = {"target": "y", "resampling": {"method": "bootstrap", "rounds": 3}}
+    listed = local.studies.error(numbers, learners=[{"type": "ridge", "name": "r", **alphas}], **request)
+    for tf in (local, remote):
+        own = tf.studies.error(numbers, learners=[{"estimator": Ridge(), "name": "r", **alphas}], **request)
+        np.testing.assert_allclose(figures(own), figures(listed), rtol=1e-7)
+        assert [(each.name, each.tuned) for each in own.candidates] == [(e.name, e.tuned) for e in listed.candidates]
+
+
+def test_a_grid_may_hold_objects_and_features(local, numbers):
+    grid = {"ridge": [Ridge(1e6), LinearRegression()], "features": [["a", "b"], ["c"]]}
+    learner = {"estimator": make_pipeline(StandardScaler(), Ridge()), "grid": grid}
+    result = local.studies.selection(numbers, target="y", learners=[learner], resampling=FOLDS)
+    assert result.chosen.params == {"ridge": "LinearRegression()", "features": ["a", "b"]}
+
+
+def test_an_estimator_that_raises_fails_alone(local, remote, numbers):
+    for tf in (local, remote):
+        result = tf.studies.error(numbers, target="y", learners=[Picky(), Bare(), "baseline"], resampling=FOLDS)
+        failed, bare, baseline = result.candidates
+        assert (failed.failure, failed.metrics["mse"].value) == ("RuntimeError: no licence", None)
+        assert bare.metrics["mse"].value == pytest.approx(baseline.metrics["mse"].value)
+
+
+def test_a_model_gets_only_the_metrics_that_its_output_allows(local, remote, shop):
+    margins = make_pipeline(make_column_transformer((TfidfVectorizer(), "review")), RidgeClassifier())
+    request = {"target": "left", "learners": [LabelsOnly(), margins], "resampling": FOLDS}
+    assert list(local.studies.error(shop, **request).candidates[0].metrics) == [
+        "error_rate",
+        "accuracy",
+        "balanced_accuracy",
+    ]
+    for tf in (local, remote):
+        labels, scores = tf.studies.error(shop, metrics=["accuracy", "roc_auc", "brier"], **request).candidates
+        assert [each.value is None for each in labels.metrics.values()] == [False, True, True]
+        assert [each.value is None for each in scores.metrics.values()] == [False, False, True]
+        assert (labels.metrics["roc_auc"].reason, labels.curves) == ("The learner gives no scores.", None)
+
+
+def test_it_sees_neither_the_target_nor_columns_with_a_role(local, shop):
+    seen = []
+
+    class Spy(LabelsOnly):
+        def fit(self, X, y):
+            seen.append(X.dtypes.to_dict())
+
+    frame = shop.assign(ward=np.arange(120) // 4, note="x", vector=[[0.5, 1.0]] * 120)
+    local.studies.error(frame, target="left", groups="ward", exclude=["note"], learners=[Spy()], resampling=FOLDS)
+    assert seen == [frame.drop(columns=["left", "ward", "note"]).dtypes.to_dict()] * 3
+
+
+def test_every_container_gives_the_same_figures(local, remote, numbers, tmp_path):
+    frame = numbers.dropna()
+    X, y = frame[["a", "b", "c"]], frame["y"]
+    frame.to_csv(path := tmp_path / "rows.csv", index=False)
+    tables = [frame, pl.from_pandas(frame), pl.from_pandas(frame).to_arrow(), path, str(path), frame.to_dict("list")]
+    matrices = [X, X.to_numpy(), X.to_numpy().tolist(), sparse.coo_array(X.to_numpy())]
+    request = {"learners": [Ridge(solver="lsqr", tol=1e-12)], "resampling": FOLDS}
+    for tf in (local, remote):
+        results = [tf.studies.error(table, target="y", **request) for table in tables]
+        results += [tf.studies.error(X=matrix, y=y, **request) for matrix in matrices]
+        values = [result.candidates[0].metrics["mse"].value for result in results]
+        assert values == pytest.approx([values[0]] * len(values))
+
+
+def test_sentences_may_be_the_whole_of_x(local, remote, shop):
+    learners = [make_pipeline(TfidfVectorizer(), LogisticRegression()), "baseline"]
+    for tf in (local, remote):
+        result = tf.studies.error(X=shop["review"], y=shop["left"], learners=learners, resampling=FOLDS)
+        assert result.candidates[0].metrics["roc_auc"].value > 0.9
+
+
+def test_studies_that_make_their_own_data_fit_it_here(remote):
+    request = {"problem": {"name": "friedman1", "n": 40}, "rounds": 4, "test_points": 20}
+    own, listed = remote.studies.bias_variance(learners=[LinearRegression(), "linear"], **request).candidates
+    assert own.variance.value == pytest.approx(listed.variance.value)
+
+
+@pytest.mark.parametrize(
+    ("learner", "words"),
+    [
+        (LinearRegression, r"instance, as in LinearRegression\(\)"),
+        (StandardScaler(), "is no learner"),
+        ({"estimator": Ridge(), "gird": {}}, "Did you mean 'grid'"),
+        ({"estimator": Ridge(), "grid": {"alhpa": [1]}}, "'alhpa' cannot be set"),
+        ({"estimator": Ridge(), "features": ["y"]}, "'y' is not a feature"),
+    ],
+)
+def test_a_bad_learner_is_refused(local, numbers, learner, words):
+    with pytest.raises(InputError, match=words):
+        local.studies.error(numbers, target="y", learners=[learner])
