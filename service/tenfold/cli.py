@@ -11,6 +11,7 @@ from contextlib import closing
 from pydantic import ValidationError
 
 from tenfold import __version__
+from tenfold.client import command as run_command
 from tenfold.errors import TenfoldError
 from tenfold.server.api.logs import configure_logs
 from tenfold.server.jobs.forkserver import FORKSERVER
@@ -20,6 +21,8 @@ from tenfold.server.settings import Settings
 def main(arguments: Sequence[str] | None = None) -> None:
     options = vars(_parser().parse_args(arguments))
     command = options.pop("command")
+    if command is run_command.run:
+        sys.exit(command(**options))
     try:
         settings = Settings(**options)
     except ValidationError as error:
@@ -73,6 +76,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    run = commands.add_parser("run", help=run_command.run.__doc__, epilog=run_command.EPILOG)
+    run.set_defaults(command=run_command.run)
+    run_command.add_arguments(run)
     for name, command, settings in (
         ("serve", _serve, ("host", "port", "data_dir", "workers", "no_worker")),
         ("worker", _worker, ("data_dir", "workers")),

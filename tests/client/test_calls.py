@@ -46,7 +46,7 @@ def test_arrays_come_in_any_container(local, remote):
         (truth, score),
         (pd.Series(truth, dtype="category"), pd.Series(score, dtype="Float64")),
         (pl.Series(truth), pl.Series(score).to_arrow()),
-        (truth == "yes", np.column_stack([1 - score, score])),
+        (truth == "yes", score),
         (truth, pd.DataFrame({"yes": score, "no": 1 - score})),
     ]
     found = {

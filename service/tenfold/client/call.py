@@ -33,7 +33,8 @@ class Call:
         if table is not None and fields.get("dataset") is not None:
             raise InputError("The table was given twice: as the first argument and as `dataset`.", "/dataset")
         fields = dict(fields)
-        table = fields.pop("dataset", None) if table is None else table
+        if table is None and not isinstance(fields.get("dataset"), str):  # As a field, text is never a path.
+            table = fields.pop("dataset", None)
         if table is None and (is_frame(fields.get("X")) or isinstance(fields.get("X"), pl.LazyFrame)):
             table = fields.pop("X")
         table = table.collect() if isinstance(table, pl.LazyFrame) else table

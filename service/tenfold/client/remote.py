@@ -51,7 +51,7 @@ class RemoteTransport:
         if job["status"] != "succeeded":
             raise _error(job["error"] or {"status": 409, "detail": f"The job {job['id']} was cancelled."})
         predictions = None
-        if job["links"].get("predictions"):
+        with suppress(InputError):  # Not every study keeps predictions.
             predictions = pl.read_parquet(
                 self._send("GET", f"/v1/jobs/{job['id']}/predictions", headers=_PARQUET).content
             )
