@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import TypeAdapter
 from scipy import stats
 from scipy.signal import lfilter
+from sklearn.linear_model import Lasso
 from threadpoolctl import threadpool_limits
 
 from tenfold.arrays import generator
@@ -21,7 +22,6 @@ from tenfold.metrics import METRICS, Scorer
 from tenfold.resampling import Bootstrap, Holdout, KFold, LeaveOneOut, Split, Subsampling, TimeSeries
 from tenfold.schemas import Request
 from tenfold.studies.assessment import Assessment, ResamplingDesign, assess
-from tenfold.studies.assessment.comparing import differences
 from tenfold.studies.parts import Batch
 from tenfold.tables.dataset import Dataset, Feature
 
@@ -199,10 +199,34 @@ def paired_tests(problem, rows, count):
     baseline = [{"type": "baseline"}] * (problem == "random labels")  # There it is as good as any learner.
     for engine in engines(problem, rows, count, lambda data: baseline + twins(data)):
         names = [candidate.name for candidate in engine.candidates]
-        for each in differences(assess(engine, DEFAULT, metrics_of(engine.data), Request()), names, None):
+        for each in assess(engine, DEFAULT, metrics_of(engine.data), Request()).differences(names):
             if each.a in ("baseline", f"{each.b[:-3]} ac"):
                 rejected[each.metric, f"{each.a.removesuffix(' ac')} and {each.b[:-3]}"].append(each.p_value < 0.05)
     return [Cell(problem, rows, *key, {"rejects": np.mean(each)}) for key, each in rejected.items()]
+
+
+def neighbouring_lassos(rows, count):
+    """Two penalties a tenth apart, a hard case for paired tests (Bayle, Janson and Mackey).
+
+    The null is the true difference: with independent standard inputs, the error is known from the coefficients.
+    """
+    slopes, alphas = np.array([1, 1, 0, 0]), [0.95 / rows**0.5, 1.05 / rows**0.5]
+    specs = LEARNERS.validate_python([{"type": "lasso", "grid": {"alpha": alphas}}])
+    found, gaps = [], []
+    for seed in range(count):
+        rng = generator(seed, "lassos", rows)
+        X = rng.normal(size=(11, rows, 4))
+        y, size = X @ slopes + rng.normal(size=(11, rows)), rows * 9 // 10
+        data = Dataset(X[0], y[0], FEATURES)
+        (gap,) = assess(Engine(data, expand(specs, data, Limits()), seed), DEFAULT, ["mse"], Request()).differences(
+            "ab"
+        )
+        found.append((gap.lower, gap.upper))
+        for inputs, targets in zip(X[1:, :size], y[1:, :size], strict=True):
+            fits = (Lasso(alpha).fit(inputs, targets) for alpha in alphas)
+            gaps.append(np.subtract(*(np.square(fit.coef_ - slopes).sum() + fit.intercept_**2 for fit in fits)))
+    rejects = np.mean([not lower <= np.mean(gaps) <= upper for lower, upper in found])
+    return Cell("neighbouring lasso penalties", rows, "mse", "lasso", {"rejects": rejects})
 
 
 def show(found, key, worst):
@@ -249,6 +273,7 @@ def main():
         settings = [("exponential errors", 50), ("grouped numbers", 200), ("balanced classes", 50)]
         settings += [("10% positives", 200), ("random labels", 100)]
         found = [cell for each in settings for cell in paired_tests(*each, scaled(200))]
+        found += [neighbouring_lassos(rows, scaled(200)) for rows in (100, 1000)]
         report(found, [lambda cell: f"{cell.problem}, n = {cell.rows}"], max)
     if "methods" in options.tables:
         problems = ["exponential errors", "balanced classes"]

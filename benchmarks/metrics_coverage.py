@@ -14,7 +14,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from benchmarks.harness import print_table
 from tenfold.evaluation import ENDPOINTS
@@ -122,6 +122,45 @@ def rejections(setting: Setting, n: int, count: int, seed: int, metrics: list[st
     return {name: float(np.mean(each)) for name, each in rejected.items()}
 
 
+def many_classes(classes: int, accuracy: float, count: int, seed: int) -> dict[str, float]:
+    """With 10 rows of each class, the coverage of each default metric, and of each figure of one class."""
+    rng, labels = np.random.default_rng([seed, classes]), list(range(classes))
+    nodes, weights = special.roots_hermitenorm(80)
+    lead = optimize.brentq(
+        lambda d: special.ndtr(nodes + d) ** (classes - 1) @ weights / weights.sum() - accuracy, 0, 9
+    )
+
+    def scored(each: int, **settings: Any) -> dict[str, list[Any]]:
+        truth = np.repeat(labels, each)
+        scores = special.softmax(
+            lead * (rng.normal(size=(len(truth), classes)) + lead * np.eye(classes)[truth]), axis=1
+        )
+        found = ask(
+            "classification", {"y_true": truth, "y_score": scores, "labels": labels, "curves": False} | settings
+        )
+        by_class = {
+            f"{name} of a class": [own.metrics[name] for own in found.per_class] for name in found.per_class[0].metrics
+        }
+        return {name: [estimate] for name, estimate in found.metrics.items()} | by_class
+
+    each = 10 * POPULATION // classes**2
+    truths = {name: np.mean([one.value for one in own]) for name, own in scored(each, intervals=False).items()}
+    truths["deviance"] *= 10 / each
+    held = defaultdict(list)
+    for _ in range(count):
+        for name, own in scored(10).items():
+            held[name] += [one.lower <= truths[name] <= one.upper for one in own if one.value is not None]
+    return {name: float(np.mean(own)) for name, own in held.items()}
+
+
+def report_many_classes(count: int, seed: int) -> None:
+    found = {(k, right): many_classes(k, right, count, seed) for k in (10, 20, 100) for right in (0.7, 0.9, 0.98, 0.99)}
+    print_table(
+        ("Metric", *(f"{k} classes, {right:.0%}" for k, right in found)),
+        ((name, *(f"{own[name]:.1%}" for own in found.values())) for name in next(iter(found.values()))),
+    )
+
+
 def judged(kind: str, n: int) -> bool:
     return kind in ERRORS or min(CLASSES[kind][0]) * n >= FEWEST
 
@@ -158,10 +197,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=500, help="for each setting of the intervals")
     parser.add_argument("--comparisons", type=int, default=300, help="for each setting of the tests")
+    parser.add_argument("--many-classes", type=int, default=500, help="samples for each setting with 10 to 100 classes")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if options.samples:
         report(measure(coverage, options.samples, options.seed, lambda rate: rate < 0.92), min, "Coverage")
+    if options.many_classes:
+        report_many_classes(options.many_classes, options.seed)
     if options.comparisons:
         rejected = measure(rejections, options.comparisons, options.seed, lambda rate: rate > 0.065)
         report(rejected, max, "True nulls rejected at 5%")

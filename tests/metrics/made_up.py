@@ -8,6 +8,7 @@ from tenfold.limits import Limits
 from tenfold.metrics import METRICS
 from tenfold.metrics.registry import lacks_positive
 from tenfold.schemas import validate
+from tenfold.tables import read_table
 
 REGRESSION = 0
 
@@ -15,6 +16,12 @@ REGRESSION = 0
 def ask(endpoint, **body):
     request = validate(ENDPOINTS[endpoint].request, body)
     return ENDPOINTS[endpoint].run(request, None, Limits())
+
+
+def ask_table(endpoint, frame, **body):
+    """With a Polars frame sent as a CSV file."""
+    request = validate(ENDPOINTS[endpoint].request, body)
+    return ENDPOINTS[endpoint].run(request, read_table(frame.write_csv().encode(), request, Limits()), Limits())
 
 
 def predictions(classes, rows=90, seed=0):

@@ -37,10 +37,11 @@ def test_mcnemar_is_the_exact_binomial_test():
     assert [found[name].p_value for name in ("accuracy", "error_rate")] == pytest.approx([expected] * 2)
 
 
-@pytest.mark.parametrize(("rows", "method"), [(400, "paired_bootstrap"), (4000, "paired_influence")])
-def test_a_mean_loss_agrees_with_the_paired_t_test(rows, method):
-    truth, a, b = two_models(rows)
-    found, expected = compared(truth, a, b)["brier"], stats.ttest_rel((a - truth) ** 2, (b - truth) ** 2)
+@pytest.mark.parametrize(("rounds", "method"), [(500, "paired_bootstrap"), (None, "paired_influence")])
+def test_a_mean_loss_agrees_with_the_paired_t_test(rounds, method):
+    truth, a, b = two_models(400)
+    found = compared(truth, a, b, metrics=["brier"], bootstrap_rounds=rounds)["brier"]
+    expected = stats.ttest_rel((a - truth) ** 2, (b - truth) ** 2)
     assert found.method == method and found.p_value < 0.01
     assert found.upper - found.lower == pytest.approx(np.ptp(expected.confidence_interval()), rel=0.1)
 

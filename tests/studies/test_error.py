@@ -169,15 +169,6 @@ def test_the_baselines_recall_allows_for_either_class_being_the_larger():
     assert max(more.lower, rare.upper) < 0.5 < fewer.upper
 
 
-def test_a_small_holdout_covers_the_mean_of_skewed_squared_errors():
-    test, covered = {"method": "holdout", "test": [False] * 2 + [True] * 18}, []
-    for errors in np.random.default_rng(0).exponential(size=(60, 18)) - 1:
-        body = arrays(sample(20)[0], np.append([-1, 1], errors)) | {"metrics": ["mse"], "resampling": test}
-        found = study(**body, learners=["baseline"]).candidates[0].metrics["mse"]
-        covered.append(found.lower <= 1 <= found.upper)
-    assert np.mean(covered) >= 0.9
-
-
 def test_differences_are_paired():
     learners = ["linear", {"type": "linear", "name": "same"}, "baseline"]
     same, better, _ = study(**arrays(*sample(200)), learners=learners, metrics=["mse"]).differences

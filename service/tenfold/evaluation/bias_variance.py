@@ -50,7 +50,7 @@ def decompose_predictions(request: DecompositionRequest, table: Table | None, li
     truth: NDArray[Any]
     if loss.task == "regression":
         columns = [fields.numbers(value, pointer) for pointer, value in {"/y_true": y_true, **models}.items()]
-        kept = keep_rows(request, fields)
+        kept = keep_rows(request, fields, columns[0])
         truth, *predictions = map(kept.of, columns)
     else:
         labels, predictions, kept = _read_classes(request, fields, y_true, models)
@@ -97,7 +97,7 @@ def _read_classes(
     maps = dict.fromkeys(models, request.label_map)
     labels = fields.labels({"/y_true": y_true, **({} if scored else models)}, request.labels, maps)
     scores = {pointer: fields.matrix(value, pointer) for pointer, value in models.items()} if scored else {}
-    kept = keep_rows(request, fields)
+    kept = keep_rows(request, fields, labels.codes[0])
     labels = completed(labels.take(kept.rows), [], request.positive)
     if not scored:
         return labels, labels.codes[1:], kept

@@ -117,7 +117,7 @@ class ClassInput:
 
 
 def read_classes(request: ClassRequest, fields: Fields, models: Mapping[str, ModelPredictions]) -> ClassInput:
-    """`models` gives each model's predictions under its pointer."""
+    """`models` gives each model's predictions under its pointer; a long table has one, with every model's lines."""
     maps = {pointer: model.label_map or request.label_map for pointer, model in models.items()}
     predicted = {f"{pointer}/y_pred": model.y_pred for pointer, model in models.items() if model.y_pred is not None}
     labels = fields.labels(
@@ -133,7 +133,7 @@ def read_classes(request: ClassRequest, fields: Fields, models: Mapping[str, Mod
             "/labels",
         )
     scores = {pointer: fields.matrix(value, f"{pointer}/y_score", infinite=True) for pointer, value in given.items()}
-    kept = keep_rows(request, fields)
+    kept = keep_rows(request, fields, labels.codes[0])
     labels = labels.take(kept.rows)
     for pointer, value in given.items():
         if isinstance(value, dict) and (own := maps[pointer]):
@@ -154,7 +154,9 @@ def read_classes(request: ClassRequest, fields: Fields, models: Mapping[str, Mod
         if pointer in scores:
             sent = _SentScores(kept.of(scores[pointer]), given[pointer], model.score_type or request.score_type)
             rows = replace(rows, scores=sent.by_class(labels, positive, answers, f"{pointer}/y_score", fields.warnings))
-        read.append(_classified(rows, answers, request.threshold, pointer, fields.warnings))
+        for each in kept.by_model(rows if answers is None else replace(rows, predicted=answers)):
+            answered = None if answers is None else each.predicted
+            read.append(_classified(each, answered, request.threshold, pointer, fields.warnings))
     if request.threshold is not None and all(model.threshold is None for model in read):
         raise InputError("`threshold` turns `y_score` into classes. Send `y_score` without `y_pred`.", "/threshold")
     return ClassInput(labels.classes, positive, read, kept, bool(labels.off_list))

@@ -20,6 +20,7 @@ from tenfold.evaluation.classes import (
     square,
 )
 from tenfold.evaluation.endpoint import Endpoint
+from tenfold.evaluation.models import about_baseline, by_model, sent_models
 from tenfold.evaluation.notices import about_classes, about_model
 from tenfold.evaluation.rows import MOST_ROWS, QUICK_ROWS, Kept, RowsResult
 from tenfold.inference.calibration import Calibration
@@ -103,8 +104,10 @@ class ClassificationResult(RowsResult):
 class ModelScores:
     """One model's metrics. Those of predicted classes need only the cells of the confusion matrix, not the rows."""
 
-    def __init__(self, model: Classified, design: SamplingDesign, inference: Inference) -> None:
-        self.model = model
+    def __init__(self, model: Classified, lines: Kept, inference: Inference) -> None:
+        """Of a row that was predicted in several repeats, this sees the first prediction."""
+        self.model = model = replace(model, rows=lines.once(model.rows))
+        design = lines.design
         self.of_rows = Evaluation(model.rows, design, inference)
         (rows,), design = merged([model.rows], design)
         self.of_cells = Evaluation(rows, design, inference)
@@ -147,7 +150,7 @@ class ModelScores:
         return self.class_weights if design.frequency else bincount(rows.truth, None, rows.classes)
 
     def notices(self, estimates: dict[str, Estimate], name: str = "") -> list[Notice]:
-        found = about_model(self.model.rows, estimates, self.class_weights.max() / self.class_weights.sum(), name)
+        found = about_model(self.model.rows, estimates, name)
         return [*found, *(self.calibration.notices(name) if self.calibration else ())]
 
     @kept
@@ -164,12 +167,14 @@ def needing(metrics: Sequence[Metric], *needs: Needs) -> list[Metric]:
 
 @np.errstate(all="ignore")
 def score_classification(request: ClassificationRequest, table: Table | None, limits: Limits) -> ClassificationResult:
+    request = request.for_table(table)
     fields = Fields(table, limits, request)
     data = _read_rows(request, fields) if request.confusion_matrix is None else _read_matrix(request, limits)
     (model,) = data.models
     metrics, inference = choose_metrics(request, data, data.models), request.inference([model.rows])
-    scores = ModelScores(model, data.kept.design, inference)
-    estimates = scores.estimates(metrics)
+    scores = ModelScores(model, data.kept, inference)
+    models = sent_models([model.rows], data.kept, metrics, inference, request.confidence)
+    estimates = scores.estimates(metrics) if data.kept.splits is None else by_model(models, metrics)[0]
     result = ClassificationResult(
         n=data.kept.n,
         dropped=fields.dropped,
@@ -178,9 +183,14 @@ def score_classification(request: ClassificationRequest, table: Table | None, li
         threshold=model.threshold,
         confusion_matrix=None,
         metrics=estimates,
-        per_class=_per_class(data, scores, metrics),
+        per_class=_per_class(data, scores, metrics, limits),
         baseline=_baseline(data, scores, estimates),
-        warnings=[*fields.warnings, *about_classes(data, scores.class_rows), *scores.notices(estimates)],
+        warnings=[
+            *fields.warnings,
+            *about_classes(data, scores.class_rows),
+            *scores.notices(estimates),
+            *about_baseline(models, metrics, [""], [estimates]),
+        ],
     )
     if "predictions" in model.offers:
         result.confusion_matrix = _as_given(confusion_matrix(scores.of_cells.sample), data.kept)
@@ -199,7 +209,19 @@ def _read_rows(request: ClassificationRequest, fields: Fields) -> ClassInput:
 
 def _read_matrix(request: ClassificationRequest, limits: Limits) -> ClassInput:
     assert request.confusion_matrix is not None
-    for name in ("y_true", "y_pred", "y_score", "weights", "groups", "threshold", "label_map", "score_type"):
+    for name in (
+        "y_true",
+        "y_pred",
+        "y_score",
+        "weights",
+        "groups",
+        "time",
+        "folds",
+        "row_id",
+        "threshold",
+        "label_map",
+        "score_type",
+    ):
         if getattr(request, name) is not None:
             raise InputError(f"`confusion_matrix` stands in for the rows. Leave it out, or `{name}`.", f"/{name}")
     classes = tuple(map(canonical, request.labels or ()))
@@ -227,18 +249,32 @@ def _as_given(weights: Floats, kept: Kept) -> Any:
     return (weights * kept.scale).tolist()
 
 
-def _per_class(data: ClassInput, scores: ModelScores, metrics: Sequence[Metric]) -> list[ClassFigures]:
+def _per_class(data: ClassInput, scores: ModelScores, metrics: Sequence[Metric], limits: Limits) -> list[ClassFigures]:
     figures: list[dict[str, Estimate]] = [{} for _ in data.classes]
-    if "predictions" in scores.model.offers:
-        figures = scores.of_cells.by_class(_BY_CLASS + [metric for metric in metrics if metric.name == "f_beta"])
-    areas = [metric for metric in metrics if isinstance(metric, RankMetric) and metric.against_the_rest]
-    if len(data.classes) > 2 and areas:
-        figures = [own | more for own, more in zip(figures, scores.of_rows.by_class(areas), strict=True)]
+    rates = _BY_CLASS + [metric for metric in metrics if metric.name == "f_beta"]
+    rates = rates if "predictions" in scores.model.offers else []
+    areas = [each for each in metrics if isinstance(each, RankMetric) and each.against_the_rest and len(figures) > 2]
+    if data.kept.splits is not None and (rates or areas):
+        limits.check("max_cells", len(figures) * len(data.models[0].rows), "predictions times classes", "/folds")
+        figures = [_resampled_class(data, label, [*rates, *areas], scores) for label in range(len(figures))]
+    else:
+        for evaluation, own in ((scores.of_cells, rates), (scores.of_rows, areas)):
+            figures = [a | b for a, b in zip(figures, evaluation.by_class(own), strict=True)] if own else figures
     supports = _as_given(scores.class_weights, data.kept)
     return [
         ClassFigures(label=label, support=support, metrics=own)
         for label, support, own in zip(data.classes, supports, figures, strict=True)
     ][: len(data.classes) - data.off_list]
+
+
+def _resampled_class(
+    data: ClassInput, label: int, metrics: Sequence[Metric], scores: ModelScores
+) -> dict[str, Estimate]:
+    rows, inference = data.models[0].rows, scores.of_rows.inference
+    truth, predicted = ((each == label).astype(np.int64) for each in (rows.truth, rows.predicted))
+    own = None if rows.scores is None or rows.classes == 2 else rows.scores[:, [label]]
+    two = Rows(truth, predicted, own, 2, 1, rows.options)
+    return by_model(sent_models([two], data.kept, metrics, inference, inference.confidence or 0.0), metrics)[0]
 
 
 def _baseline(data: ClassInput, scores: ModelScores, estimates: dict[str, Estimate]) -> MajorityBaseline:

@@ -1,28 +1,27 @@
 """`/v1/metrics/comparison`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from tenfold.errors import InputError, pointer_step
-from tenfold.evaluation.classes import Classified, ClassRequest, ModelPredictions, choose_metrics, read_classes
+from tenfold.evaluation.classes import ClassRequest, ModelPredictions, choose_metrics, read_classes
 from tenfold.evaluation.classification import ModelScores, needing
 from tenfold.evaluation.endpoint import Endpoint
+from tenfold.evaluation.models import about_baseline, by_model, sent_models
 from tenfold.evaluation.notices import about_classes
-from tenfold.evaluation.regression import NumberRequest, about_fit, read_numbers, regression_metrics
+from tenfold.evaluation.regression import NumberRequest, read_numbers, regression_metrics
 from tenfold.evaluation.rows import MetricsRequest, RowsResult
-from tenfold.inference.estimates import Evaluation, Inference, merged
-from tenfold.inference.paired import Comparison
-from tenfold.inference.sampling import SamplingDesign
+from tenfold.evaluation.stacks import has_several_candidates, is_download
+from tenfold.inference.estimates import Evaluation
 from tenfold.limits import Limits
 from tenfold.metrics.compiled import side_by_side
-from tenfold.metrics.metric import Metric
 from tenfold.metrics.ranking import places
-from tenfold.metrics.sample import Rows
 from tenfold.schemas import Difference, Estimate, Label, Notice, Result, Task, omitted
-from tenfold.tables import Fields, Table
+from tenfold.tables import Fields, Matrix, Table, Values, numbers
 
 _FOR_CLASSES = [name for name in ClassRequest.model_fields if name not in MetricsRequest.model_fields]
 
@@ -30,8 +29,14 @@ _FOR_CLASSES = [name for name in ClassRequest.model_fields if name not in Metric
 class ComparisonRequest(ClassRequest, NumberRequest):
     task: Task | None = None
     """It can be left out where a model has `y_score`."""
-    models: Annotated[dict[str, ModelPredictions], Field(min_length=2, max_length=100)]
+    models: Annotated[dict[str, ModelPredictions], Field(min_length=2, max_length=100)] | None = None
     """Each model's predictions for the same rows, by its name."""
+    model: Values | None = None
+    """In place of `models`: the column that names each line's model in a long table."""
+    y_pred: Values | None = None
+    """With `model`: each line's predicted class or number."""
+    y_score: Matrix | None = None
+    """With `model`: each line's scores or probabilities."""
 
 
 class ModelFigures(Result):
@@ -50,13 +55,46 @@ class ComparisonResult(RowsResult):
 
 @np.errstate(all="ignore")
 def compare_models(request: ComparisonRequest, table: Table | None, limits: Limits) -> ComparisonResult:
+    request = request.for_table(table)
+    if table and is_download(table) and request.models is None and request.model is None:
+        request = request.model_copy(update=_as_download(request, table))
     fields = Fields(table, limits, request)
-    models = {f"/models/{pointer_step(name)}": each for name, each in request.models.items()}
+    models = _models(request, fields)
     if request.task == "regression":
         return _compare_numbers(request, fields, models)
     if request.task is None and all(model.y_score is None for model in models.values()):
         raise InputError('Set `task` to "classification" or "regression".', "/task")
     return _compare_classes(request, fields, models)
+
+
+def _as_download(request: ComparisonRequest, table: Table) -> dict[str, object]:
+    """The models and the task of a study's download. That of a selection holds one model."""
+    task = request.task
+    if task is None and request.y_score is None and "y_score" not in table.cells:
+        truth, predicted = (set(table.column(name, f"/{name}").distinct().values) for name in ("y_true", "y_pred"))
+        # Numbers that are all among the true ones could be classes.
+        if not predicted <= truth:
+            task = "regression"
+        elif len(truth) <= 2 or numbers.read_numbers(table.column("y_true", "/y_true")).words:
+            task = "classification"
+    one = len(table.column("candidate", "/model").distinct().values) > 1 and not has_several_candidates(table)
+    return {"task": task, "model": ["selection"] * table.rows if one else "candidate"}
+
+
+def _models(request: ComparisonRequest, fields: Fields) -> dict[str, ModelPredictions]:
+    """Each model's predictions by their pointer. A long table has one set of them."""
+    if request.models is not None:
+        if extra := next((name for name in ("model", "y_pred", "y_score") if getattr(request, name) is not None), None):
+            raise InputError(f"/{extra} is for a long table. Leave it out, or `models`.", f"/{extra}")
+        return {f"/models/{pointer_step(name)}": each for name, each in request.models.items()}
+    if request.model is None:
+        raise InputError(
+            "Give `models`, with each model's predictions, or `model`, the column that names each line's model.",
+            "/models",
+        )
+    y_pred = request.y_pred if request.threshold is not None else fields.default(request.y_pred, "y_pred")
+    y_score = request.y_score if request.task == "regression" else fields.default(request.y_score, "y_score")
+    return {"": ModelPredictions(y_pred=y_pred, y_score=y_score)}
 
 
 def _compare_numbers(
@@ -69,19 +107,21 @@ def _compare_numbers(
         raise InputError(f"{misplaced[0]} is for classification. Leave it out, or change `task`.", misplaced[0])
     metrics = regression_metrics(request)
     rows, kept, unit = read_numbers(request, fields, {f"{key}/y_pred": model.y_pred for key, model in models.items()})
-    inference, figures = request.inference(rows, unit), {}
-    scored = side_by_side(lambda own: Evaluation(own, kept.design, inference).estimates(metrics), rows, len(rows[0]))
-    for name, estimates in zip(request.models, scored, strict=True):
-        figures[name] = ModelFigures(metrics=estimates)
-        fields.warnings.extend(about_fit(estimates, name))
-    differences = _differences(request, rows, kept.design, inference, metrics)
+    inference, names = request.inference(rows, unit), kept.names or list(request.models or ())
+    compared = sent_models(rows, kept, metrics, inference, request.confidence)
+    if kept.splits is None:
+        scored = side_by_side(
+            lambda own: Evaluation(own, kept.design, inference).estimates(metrics), rows, len(rows[0])
+        )
+    else:
+        scored = by_model(compared, metrics)
     return ComparisonResult(
         n=kept.n,
         dropped=fields.dropped,
         task="regression",
-        models=figures,
-        differences=[each for metric in metrics for each in differences[metric.name]],
-        warnings=fields.warnings,
+        models=_figures(names, scored),
+        differences=[each for metric in metrics for each in compared.differences(metric, names)],
+        warnings=[*fields.warnings, *about_baseline(compared, metrics, names, scored)],
     )
 
 
@@ -91,44 +131,45 @@ def _compare_classes(
     if request.quantile is not None:
         raise InputError("/quantile is for regression. Leave it out, or change `task`.", "/quantile")
     data = read_classes(request, fields, models)
-    shared, rows, design = choose_metrics(request, data, data.models), [m.rows for m in data.models], data.kept.design
-    if not shared:
+    kept, rows = data.kept, [model.rows for model in data.models]
+    if not (wanted := {metric.name for metric in choose_metrics(request, data, data.models)}):
         raise InputError("The models share no metric. Give `y_pred` or `threshold`, or `y_score` for all.", "/models")
-    inference, figures = request.inference(rows), {}
+    offered = replace(data.models[0], offers=frozenset().union(*(model.offers for model in data.models)))
+    metrics = choose_metrics(request, data, [offered])
+    shared = [metric for metric in metrics if metric.name in wanted]
+    usable = {metric: [metric.needs in model.offers for model in data.models] for metric in metrics}
+    inference, names = request.inference(rows), kept.names or list(request.models or ())
+    compared = sent_models(rows, kept, metrics, inference, request.confidence, usable)
+    resampled = [] if kept.splits is None else by_model(compared, metrics)
 
-    def score(model: Classified) -> tuple[ModelScores, dict[str, Estimate]]:
+    def score(index: int) -> tuple[ModelScores, dict[str, Estimate]]:
+        own = [metric for metric in metrics if usable[metric][index]]
+        scores = ModelScores(data.models[index], kept, inference)
+        if resampled:
+            return scores, {metric.name: resampled[index][metric.name] for metric in own}
         if needing(shared, "scores"):
-            places(model.rows)  # The paired tests will need each row's rank, which then serves the areas too.
-        scores = ModelScores(model, design, inference)
-        return scores, scores.estimates(choose_metrics(request, data, [model]))
+            places(rows[index])  # The paired tests will need each row's rank, which then serves the areas too.
+        return scores, scores.estimates(own)
 
-    scored = side_by_side(score, data.models, design.rows)
-    for name, (scores, estimates) in zip(request.models, scored, strict=True):
-        figures[name] = ModelFigures(metrics=estimates)
+    scored = side_by_side(score, range(len(rows)), kept.design.rows)
+    for name, (scores, estimates) in zip(names, scored, strict=True):
         fields.warnings.extend(scores.notices(estimates, name))
-    differences = _differences(request, *merged(rows, design), inference, needing(shared, "predictions"))
-    differences |= _differences(request, rows, design, inference, needing(shared, "scores", "probabilities"))
+    figures = [estimates for _, estimates in scored]
+    fields.warnings.extend(about_baseline(compared, shared, names, figures))
     return ComparisonResult(
-        n=data.kept.n,
+        n=kept.n,
         dropped=fields.dropped,
         task="classification",
         labels=list(data.classes),
         positive=None if data.positive is None else data.classes[data.positive],
-        models=figures,
-        differences=[each for metric in shared for each in differences[metric.name]],
+        models=_figures(names, figures),
+        differences=[each for metric in shared for each in compared.differences(metric, names)],
         warnings=[*fields.warnings, *about_classes(data, scores.class_rows)],
     )
 
 
-def _differences(
-    request: ComparisonRequest,
-    rows: Sequence[Rows],
-    design: SamplingDesign,
-    inference: Inference,
-    metrics: Sequence[Metric],
-) -> dict[str, list[Difference]]:
-    models = dict(zip(request.models, rows, strict=True))
-    return Comparison(models, design, inference, request.confidence).differences(metrics)
+def _figures(names: Sequence[str], estimates: Sequence[dict[str, Estimate]]) -> dict[str, ModelFigures]:
+    return {name: ModelFigures(metrics=own) for name, own in zip(names, estimates, strict=True)}
 
 
 ENDPOINT = Endpoint(

@@ -34,27 +34,15 @@ def about_classes(data: ClassInput, sizes: Floats) -> Iterator[Notice]:
         yield Notice(code="rare_class", message=message)
 
 
-def about_model(rows: Rows, estimates: Mapping[str, Estimate], majority: float, name: str = "") -> Iterator[Notice]:
-    """`majority` is the accuracy of always predicting the commonest class."""
+def about_model(rows: Rows, estimates: Mapping[str, Estimate], name: str = "") -> Iterator[Notice]:
     prefix = f"{name[:60]}: " if name else ""
-    auc, accuracy = estimates.get("roc_auc"), estimates.get("accuracy")
+    auc = estimates.get("roc_auc")
     if auc and auc.value is not None and auc.value < 0.5:
         message = f"The AUC is {auc.value:.3g}, below chance. Check that higher scores mean the positive class."
         yield Notice(code="auc_below_half", message=prefix + message)
     if auc and auc.value == 1:
         message = "The scores separate the classes perfectly. Check for a leak; the AUC's interval rests on a model."
         yield Notice(code="perfect_separation", message=prefix + message)
-    if (
-        accuracy
-        and accuracy.value is not None
-        and majority < 1
-        and (accuracy.lower or accuracy.value) <= majority + 1e-12
-    ):
-        message = (
-            f"The accuracy of {accuracy.value:.3g} is not clearly above the {majority:.3g} of always predicting the "
-            "commonest class."
-        )
-        yield Notice(code="no_better_than_baseline", message=prefix + message)
     if rows.scores is not None and estimates.keys() & {"log_loss", "deviance"}:
         near_certain = rows.scores.min() < EPSILON or rows.scores.max() > 1 - EPSILON
         yield from about_clipping(true_scores(rows), prefix) if near_certain else ()

@@ -1,6 +1,6 @@
 """`/v1/metrics/regression`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from operator import call
 from typing import Annotated, Any
@@ -10,6 +10,7 @@ from pydantic import Field
 
 from tenfold.arrays import Floats, generator
 from tenfold.evaluation.endpoint import Endpoint
+from tenfold.evaluation.models import about_baseline, by_model, sent_models
 from tenfold.evaluation.rows import QUICK_ROWS, Kept, MetricsRequest, RowsResult, in_range, keep_rows
 from tenfold.inference.estimates import Evaluation
 from tenfold.inference.intervals.general import quantile_bounds
@@ -58,10 +59,11 @@ def read_numbers(request: NumberRequest, fields: Fields, models: Mapping[str, An
     """The rows of the `y_pred` under each pointer, and the unit that they were divided by."""
     given = {"/y_true": fields.default(request.y_true, "y_true"), **models}
     columns = [fields.numbers(value, pointer) for pointer, value in given.items()]
-    kept = keep_rows(request, fields)
+    kept = keep_rows(request, fields, columns[0])
     (truth, *predictions), unit = in_range([kept.of(column) for column in columns])
     options = Options() if request.quantile is None else Options(quantile=request.quantile)
-    return [Rows(truth, predicted, options=options) for predicted in predictions], kept, unit
+    rows = [own for predicted in predictions for own in kept.by_model(Rows(truth, predicted, options=options))]
+    return rows, kept, unit
 
 
 def regression_metrics(request: NumberRequest) -> list[Metric]:
@@ -74,26 +76,21 @@ def regression_metrics(request: NumberRequest) -> list[Metric]:
     ]
 
 
-def about_fit(estimates: Mapping[str, Estimate], name: str = "") -> Iterator[Notice]:
-    r2 = estimates.get("r2")
-    if r2 and r2.value is not None and (r2.value if r2.lower is None else r2.lower) <= 0:
-        message = f"R² is {r2.value:.3g}: the predictions are not clearly better than the mean of the truth."
-        yield Notice(code="no_better_than_baseline", message=f"{name[:60]}: {message}" if name else message)
-
-
 @np.errstate(all="ignore")
 def score_regression(request: RegressionRequest, table: Table | None, limits: Limits) -> RegressionResult:
+    request = request.for_table(table)
     metrics, fields = regression_metrics(request), Fields(table, limits, request)
     (rows,), kept, unit = read_numbers(request, fields, {"/y_pred": fields.default(request.y_pred, "y_pred")})
-    evaluation = Evaluation(rows, kept.design, request.inference([rows], unit))
-    estimates = _estimates(evaluation, metrics)
+    evaluation = Evaluation(kept.once(rows), kept.design, request.inference([rows], unit))
+    models = sent_models([rows], kept, metrics, evaluation.inference, request.confidence)
+    estimates = _estimates(evaluation, metrics) if kept.splits is None else by_model(models, metrics)[0]
     return RegressionResult(
         n=kept.n,
         dropped=fields.dropped,
         metrics=estimates,
         residual_quantiles=_quantile_estimates(evaluation),
-        scatter=_scatter(rows, unit, request.seed) if request.curves else None,
-        warnings=[*fields.warnings, *about_fit(estimates)],
+        scatter=_scatter(evaluation.sample.rows, unit, request.seed) if request.curves else None,
+        warnings=[*fields.warnings, *about_baseline(models, metrics, [""], [estimates])],
     )
 
 

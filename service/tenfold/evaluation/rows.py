@@ -3,18 +3,20 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
 from pydantic import Field
 
 from tenfold.arrays import Floats, Ints
 from tenfold.errors import InputError
+from tenfold.evaluation.long_table import SentSplits, line_up
+from tenfold.evaluation.stacks import download_settings, is_download, refuse_stacks
 from tenfold.inference.estimates import Inference, cells
 from tenfold.inference.sampling import SamplingDesign
 from tenfold.metrics.sample import Rows
 from tenfold.schemas import Notice, Request, Result
-from tenfold.tables import Fields, TableSpec, Values
+from tenfold.tables import Fields, Table, TableSpec, Values
 from tenfold.tables.column import name_rows
 
 MOST_ROWS = 1e15
@@ -43,6 +45,19 @@ class MetricsRequest(RowsRequest):
     """Names from `/v1/catalog/metrics`. By default, the usual ones that the input allows."""
     bootstrap_rounds: Annotated[int, Field(ge=10, le=20_000)] | None = None
     """Makes every interval a bootstrap of this many rounds."""
+    time: Values | None = None
+    """Each row's date or time. Errors near in time are related, so intervals and tests count stretches of it."""
+    folds: Values | None = None
+    """Each row's cross-validation fold. Intervals and tests then count the training as well."""
+    row_id: Literal[False] | Values | None = None
+    """Lines that share it are one row, predicted in several repeats. False says that all lines are different rows."""
+
+    def for_table(self, table: Table | None) -> Self:
+        """With what a study's predictions download implies, in the fields that are not set."""
+        if table is None or self.row_id is False or not is_download(table):
+            return self
+        implied = download_settings(table).items()
+        return self.model_copy(update={name: value for name, value in implied if getattr(self, name, "") is None})
 
     def inference(self, models: Sequence[Rows], unit: float = 1.0) -> Inference:
         work = sum(map(cells, models))
@@ -66,49 +81,90 @@ class RowsResult(Result):
 A = TypeVar("A", bound=np.ndarray[Any, Any] | None)
 
 
+def at(values: A, rows: Ints | None) -> A:
+    """Some rows of an optional column. None stands for all."""
+    return values if rows is None or values is None else values[rows]  # type: ignore[return-value]
+
+
 @dataclass(frozen=True)
 class Kept:
-    """The rows that count."""
+    """The lines that count."""
 
     rows: Ints | None
+    """In a long table, model after model, each with its predictions in the same order."""
     design: SamplingDesign
+    """Of the distinct rows, as are `groups` and `time`."""
     scale: float = 1.0
     """What the sampling weights were divided by."""
+    names: list[str] | None = None
+    """The models of a long table."""
+    splits: SentSplits | None = None
+    """Where there are folds or repeats."""
+    groups: Ints | None = None
+    time: Floats | None = None
+
+    def by_model(self, rows: Rows) -> list[Rows]:
+        """The kept lines of a long table as each model's own."""
+        size = len(rows) // len(self.names or [None])
+        return [rows.take(slice(start, start + size)) for start in range(0, len(rows), size)] if self.names else [rows]
+
+    def once(self, rows: Rows) -> Rows:
+        """A model's first prediction of each row."""
+        return rows if self.splits is None else rows.take(self.splits.first)
 
     def of(self, values: A) -> A:
-        return values if self.rows is None or values is None else values[self.rows]  # type: ignore[return-value]
+        return at(values, self.rows)
 
     @property
     def n(self) -> int:
         return int(self.design.total) if self.design.frequency else self.design.rows
 
 
-def keep_rows(request: RowsRequest, fields: Fields) -> Kept:
+def keep_rows(request: RowsRequest, fields: Fields, truth: Any) -> Kept:
     """Call once every other field is read. Rows without weight are left out along with the incomplete ones."""
-    weights, frequency, groups, scale = None, False, None, 1.0
+    weights, frequency, time, scale = None, False, None, 1.0
     if isinstance(request, MetricsRequest) and request.weights is not None:
         frequency = request.weight_type == "frequency"
         weights = _checked_weights(fields.numbers(request.weights, "/weights"), frequency)
-    if request.groups is not None:
-        groups = fields.groups(request.groups, "/groups")
+    if isinstance(request, MetricsRequest) and request.time is not None:
+        time = fields.time(request.time, "/time")
+    given = {name: getattr(request, name, None) for name in ("groups", "model", "row_id", "folds")}
+    groups, model, row_id, folds = (
+        None if value is None or value is False else fields.levels(value, f"/{name}") for name, value in given.items()
+    )
     fields.warnings.extend(_unused_columns(request, fields))
     rows = fields.complete(drop=request.missing == "drop")
+    if given["row_id"] is not False and model is None:
+        refuse_stacks(fields, truth, row_id[0] if row_id else None, groups is not None)
+    distinct, names, splits = rows, None, None
     if weights is not None:
-        rows, weights, scale = _weighted_rows(rows, weights, frequency)
-    if groups is not None:
-        groups = _renumbered(groups if rows is None else groups[rows], each_row_alone=weights is None or not frequency)
-    design = SamplingDesign(fields.rows if rows is None else len(rows), weights, frequency, groups)
-    if not design.plain and design.effective < _FEW_UNITS and request.intervals:
+        rows = distinct = _weighted_rows(rows, weights)
+    if model or row_id or folds:
+        kept = np.arange(fields.rows) if rows is None else rows
+        lined = line_up(kept, truth, model, row_id, folds, request.missing == "drop")
+        rows, names, splits = lined.lines.ravel(), lined.names, lined.splits
+        distinct = lined.lines[0] if splits is None else lined.lines[0][splits.first]
+        if unmatched := len(kept) - len(rows):
+            fields.dropped += unmatched
+            message = f"{unmatched:,} rows were dropped, because not every model predicts them."
+            fields.warnings.append(Notice(code="rows_dropped", message=message))
+    if splits is not None and getattr(request, "bootstrap_rounds", None):
+        raise InputError("A bootstrap of rows cannot count `folds` or repeats. Leave it out.", "/bootstrap_rounds")
+    weights, codes, time = at(weights, distinct), at(groups[0] if groups else None, distinct), at(time, distinct)
+    if weights is not None:
+        weights, scale = _scaled(weights, frequency)
+    design = SamplingDesign.of(fields.rows if distinct is None else len(distinct), weights, frequency, codes, time)
+    if not design.plain and design.effective < _FEW_UNITS and request.intervals and time is None:
         message = (
             f"The groups and weights leave about {design.effective:.0f} independent units, so intervals are rough."
         )
         fields.warnings.append(Notice(code="few_independent_units", message=message))
-    return Kept(rows, design, scale)
+    return Kept(rows, design, scale, names, splits, codes, time)
 
 
 def _unused_columns(request: RowsRequest, fields: Fields) -> Iterator[Notice]:
     """Unlike `y_true`, these names may mean something else in a table, so their columns count only when asked for."""
-    for name in ("weights", "groups"):
+    for name in ("weights", "groups", "folds"):
         if getattr(request, name, "") is None and (column := fields.default(None, name)) and column not in fields.used:
             message = f'The column {column!r} was not used. To use it, set "{name}": "{column}".'
             yield Notice(code="column_not_used", message=message)
@@ -128,29 +184,26 @@ def _checked_weights(weights: Floats, frequency: bool) -> Floats:
     return weights
 
 
-def _weighted_rows(rows: Ints | None, weights: Floats, frequency: bool) -> tuple[Ints | None, Floats | None, float]:
+def _weighted_rows(rows: Ints | None, weights: Floats) -> Ints | None:
     weights = weights if rows is None else weights[rows]
-    largest = float(weights.max())
-    if largest == 0:
+    if (largest := float(weights.max())) == 0:
         raise InputError("/weights is 0 in every row. Give some rows a positive weight.", "/weights")
-    if weights.min() <= largest * _WEIGHT_RANGE:
-        counted = np.flatnonzero(weights > largest * _WEIGHT_RANGE)
-        rows, weights = counted if rows is None else rows[counted], weights[counted]
+    if weights.min() > largest * _WEIGHT_RANGE:
+        return rows
+    counted = np.flatnonzero(weights > largest * _WEIGHT_RANGE)
+    return counted if rows is None else rows[counted]
+
+
+def _scaled(weights: Floats, frequency: bool) -> tuple[Floats | None, float]:
+    """Sampling weights with a mean of 1, and what they were divided by. None where the weights change nothing."""
+    largest = float(weights.max())
     if weights.min() == largest and (largest == 1 or not frequency):
-        return rows, None, largest
+        return None, largest
     if frequency:
-        return rows, np.ascontiguousarray(weights), 1.0
+        return np.ascontiguousarray(weights), 1.0
     weights = weights / largest
     mean = float(weights.mean())
-    return rows, np.divide(weights, mean, out=weights), largest * mean
-
-
-def _renumbered(groups: Ints, each_row_alone: bool) -> Ints | None:
-    """Groups numbered without gaps; None where they are just the rows."""
-    present = np.bincount(groups) > 0
-    if each_row_alone and present.sum() == len(groups):
-        return None
-    return groups if present.all() else (np.cumsum(present) - 1)[groups]
+    return np.divide(weights, mean, out=weights), largest * mean
 
 
 def in_range(columns: Sequence[Floats]) -> tuple[list[Floats], float]:

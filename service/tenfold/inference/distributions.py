@@ -1,4 +1,4 @@
-"""Critical values and p-values."""
+"""Critical values, p-values and degrees of freedom."""
 
 import math
 from collections.abc import Sequence
@@ -13,15 +13,21 @@ def critical(confidence: float, df: Any = math.inf) -> Any:
     return special.stdtrit(df, (1 + confidence) / 2)
 
 
-def two_sided(statistic: float, df: float = math.inf) -> float:
-    return float(2 * special.stdtr(df, -abs(statistic)))
+def two_sided(statistic: Any, df: Any = math.inf) -> Any:
+    return 2 * special.stdtr(df, -np.abs(statistic))
 
 
-def holm(p_values: Sequence[float | None]) -> list[float | None]:
-    """Holm's step-down adjustment. A missing p-value stays missing and is not counted."""
+@np.errstate(all="ignore")
+def satterthwaite(variance: Any, its_variance: Any, most: Any = math.inf) -> Any:
+    """Satterthwaite's degrees of freedom of an estimated variance, from 1 up to `most`."""
+    return np.fmax(np.fmin(np.divide(2 * np.square(variance), np.maximum(its_variance, 0)), most), 1.0)
+
+
+def holm(p_values: Sequence[float | None], family: int | None = None) -> list[float | None]:
+    """Holm's step-down adjustment, for a `family` of that many tests. By default it is those with a p-value."""
     known = sorted((p, place) for place, p in enumerate(p_values) if p is not None and not np.isnan(p))
     adjusted: list[float | None] = [None] * len(p_values)
     floor = 0.0
     for rank, (p, place) in enumerate(known):
-        adjusted[place] = floor = min(1.0, max(floor, (len(known) - rank) * p))
+        adjusted[place] = floor = min(1.0, max(floor, ((family or len(known)) - rank) * p))
     return adjusted

@@ -26,7 +26,7 @@ from tenfold.metrics.sample import Rows, Sample, bincount, kept, once
 from tenfold.schemas import Estimate, finite
 
 _FEW_CELLS, _MOST_CELLS = 10_000, 1_000_000
-_ONE_UNIT = "One independent row or group gives no interval."
+ONE_UNIT = "An interval needs two or more independent test rows, groups or times."
 _NO_ROWS = "This class has no rows, or the others have none."
 
 
@@ -97,7 +97,7 @@ class Evaluation:
                 bounds = self.resampled(value, drawn) or self._bounds(metric, value)
             estimate = estimates[metric.name] = self.inference.estimate(value, bounds, metric.undefined, metric.power)
             if estimate.value is not None and self.confidence and bounds.method is None:
-                estimate.reason = _ONE_UNIT
+                estimate.reason = ONE_UNIT
             if estimate.value is not None and metric.test_statistic is not None:
                 estimate.p_value = finite(self._p_value(metric, value))
         return estimates
@@ -190,7 +190,7 @@ class Evaluation:
         rows = self.sample.rows
         squares = None if self.design.plain else matrix_squares(rows, self.design)
         matrices = Matrices(confusion_matrix(self.sample), None, rows.options.beta)
-        return CellIntervals(matrices, self.design, self.confidence, squares)
+        return CellIntervals(matrices, self.design, self.confidence, squares, rows.classes)
 
     @kept
     def _class_cells(self) -> CellIntervals:
@@ -203,7 +203,7 @@ class Evaluation:
     def _cells_of(self, classes: Any) -> CellIntervals:
         matrices = Matrices(counts(self.sample).against_the_rest()[classes], 1, self.sample.rows.options.beta)
         squares = None if self.design.plain else class_squares(self._products[classes])
-        return CellIntervals(matrices, self.design, self.confidence, squares)
+        return CellIntervals(matrices, self.design, self.confidence, squares, self.sample.rows.classes)
 
     @kept
     def _products(self) -> Floats:

@@ -1,7 +1,6 @@
 """How rows were sampled: what counts as one independent unit, and so how far a figure can vary."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -11,42 +10,88 @@ from numpy.typing import NDArray
 from scipy import special
 
 from tenfold.arrays import Floats, Ints
+from tenfold.inference.distributions import satterthwaite
 from tenfold.metrics.compiled import kernel, reads, writes
 from tenfold.metrics.ordering import steps
 from tenfold.metrics.sample import bincount, dot, kept
 
+TIME_BLOCKS = 10
 _POISSON_FROM = 10_000
 
 
 @dataclass(frozen=True)
 class Spread:
-    """The sampling distribution of a figure."""
+    """The sampling distribution of a figure, or of an array of figures."""
 
-    variance: float
-    skew: float
-    df: float
-    """Degrees of freedom by Satterthwaite: few where a few units make up the variance."""
+    variance: Any
+    skew: Any
+    df: Any
+    """Satterthwaite's degrees of freedom: few where a few units make up the variance."""
 
     @classmethod
-    def of(cls, shares: Floats, repeats: Floats | None, units: float, correction: float = 1.0) -> "Spread":
-        """From each unit's share of the figure's error; `repeats` units have each share."""
-        sums = np.zeros(3)
-        _power_sums(shares, np.broadcast_to(1.0, shares.shape) if repeats is None else repeats, sums)
-        squares, cubes, fourths = sums
-        unevenness = fourths - squares**2 / units
-        df = min(units - 1, 2 * squares**2 / unevenness) if unevenness > 0 else units - 1
-        return cls(squares * correction, cubes / squares**1.5 if squares > 0 else 0.0, max(df, 1.0))
+    @np.errstate(all="ignore")
+    def of(cls, influence: Floats, repeats: Floats | None, units: float, correction: float = 1.0) -> "Spread":
+        """From each unit's part in the figure's error, along the last axis; `repeats` units have each part."""
+        lead, width = influence.shape[:-1], influence.shape[-1]
+        sums = np.empty((3, math.prod(lead)))
+        counted = np.broadcast_to(1.0, width) if repeats is None else repeats
+        _power_sums(np.ascontiguousarray(influence).reshape(-1, width), counted, sums)
+        squares, cubes, fourths = sums.reshape(3, *lead)
+        skew = np.where(squares > 0, cubes / squares**1.5, 0.0)[()]
+        return cls(squares * correction, skew, satterthwaite(squares, fourths - squares**2 / units, units - 1))
+
+    @classmethod
+    def scaled(cls, influence: Floats) -> tuple["Spread", Floats]:
+        """For figures by units, whose fourth powers may overflow: the spread in multiples of the scale returned."""
+        largest = np.abs(influence).max(axis=-1)
+        scale = np.where(largest > 0, largest, 1.0)
+        return cls.of(influence / scale[..., None], None, influence.shape[-1]), scale
 
 
-@kernel(reads(np.float64), reads(np.float64, 1, "A"), writes(np.float64))
+@kernel(reads(np.float64, 2), reads(np.float64, 1, "A"), writes(np.float64, 2))
 def _power_sums(values: Floats, repeats: Floats, sums: Floats) -> None:
-    squares = cubes = fourths = 0.0
-    for place in range(len(values)):
-        square = values[place] * values[place] * repeats[place]
-        squares += square
-        cubes += square * values[place]
-        fourths += square * values[place] * values[place]
-    sums[0], sums[1], sums[2] = squares, cubes, fourths
+    for figure in range(len(values)):
+        squares = cubes = fourths = 0.0
+        for place in range(len(repeats)):
+            value = values[figure, place]
+            square = value * value * repeats[place]
+            squares += square
+            cubes += square * value
+            fourths += square * value * value
+        sums[0, figure], sums[1, figure], sums[2, figure] = squares, cubes, fourths
+
+
+def hc2(shares: Floats) -> Floats:
+    """HC2 leverage correction, for clusters with these shares of a mean: large ones shrink their own residuals."""
+    return np.asarray(np.maximum(1 - shares, 1e-12) ** -0.5)
+
+
+def cluster_df(shares: Floats) -> float:
+    """Bell and McCaffrey's degrees of freedom of an HC2 variance: one less than the clusters where they are equal."""
+    squares = np.square(shares)
+    levered = squares / np.maximum(1 - shares, 1e-12)
+    return max(1.0, float(1 / (squares.sum() + dot(levered, levered.sum() - levered))))
+
+
+def in_order_of_rows(codes: Ints) -> Ints:
+    """The same codes renumbered from 0 as they first appear, so that nothing depends on what they were called."""
+    first = np.full(codes.max() + 1, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    return (np.cumsum(first[codes] == np.arange(len(codes))) - 1)[first[codes]]
+
+
+def time_blocks(time: Floats, groups: Ints | None) -> Ints:
+    """Batch means: errors near in time are correlated, so the units are a few long stretches of it.
+
+    A group falls in the stretch in which it begins.
+    """
+    units = np.arange(len(time)) if groups is None else in_order_of_rows(groups)
+    begins = np.full(units.max() + 1, np.inf)
+    np.minimum.at(begins, units, time)
+    distinct, places = np.unique(begins, return_inverse=True)
+    if groups is not None and len(distinct) < min(len(begins), TIME_BLOCKS // 2):  # A panel: all begin together.
+        return units % TIME_BLOCKS
+    return np.asarray(places * min(len(distinct), TIME_BLOCKS) // len(distinct))[units]
 
 
 class SamplingDesign:
@@ -67,6 +112,20 @@ class SamplingDesign:
             self.sizes = self.by_unit(np.broadcast_to(1.0, rows))
             self.units, self.effective = np.float64(len(self.sizes)), self.total**2 / dot(self.sizes, self.sizes)
 
+    @classmethod
+    def of(
+        cls, rows: int, weights: Floats | None, frequency: bool, groups: Ints | None, time: Floats | None
+    ) -> "SamplingDesign":
+        """From a request's fields, whose groups may have gaps in their numbers, or be just the rows."""
+        groups = groups if time is None else time_blocks(time, groups)
+        if groups is not None:
+            present = np.bincount(groups) > 0
+            if present.sum() == rows and (weights is None or not frequency):
+                groups = None
+            elif not present.all():
+                groups = (np.cumsum(present) - 1)[groups]
+        return cls(rows, weights, frequency, groups)
+
     def by_unit(self, values: Floats) -> Floats:
         """Weighted sums within units, for a design that is not plain."""
         weighted = values if self.weights is None else values * self.weights
@@ -77,14 +136,16 @@ class SamplingDesign:
         if self.plain:
             return Spread.of(influence, self.weights, self.units, 1 / (self.total * (self.total - 1)))
         spread = Spread.of(self.by_unit(influence) * self._leverage, None, self.units, 1 / self.total**2)
-        return Spread(spread.variance, spread.skew, max(1.0, min(spread.df, self.effective - 1)))
+        return Spread(spread.variance, spread.skew, min(spread.df, self.df))
 
     @kept
     def _leverage(self) -> Floats:
-        """A heavy unit pulls the figure towards itself, which hides part of its own deviation."""
-        rest = self.total - self.sizes
-        np.maximum(rest, 1e-12 * self.total, out=rest)
-        return np.sqrt(np.divide(self.total, rest, out=rest), out=rest)
+        return hc2(self.sizes / self.total)
+
+    @kept
+    def df(self) -> float:
+        """The degrees of freedom that the units' sizes leave."""
+        return max(self.total - 1, 1.0) if self.plain else cluster_df(self.sizes / self.total)
 
     @kept
     def ungrouped(self) -> "SamplingDesign":
@@ -111,21 +172,15 @@ class SamplingDesign:
             return rng.multinomial(int(self.total), self.weights / self.total, rounds).astype(np.float64)
         units = int(self.units)
         if units < _POISSON_FROM:
-            return self._weighted(bincount(rng.integers(units, size=(rounds, units)), None, units))
+            return self.row_weights(bincount(rng.integers(units, size=(rounds, units)), None, units))
         # With this many units, independent Poisson counts are as good as draws with replacement, and far quicker.
         drawn = np.empty((rounds, units))
         bits = rng.bit_generator.random_raw(math.ceil(drawn.size / 4)).view(np.uint16)
         _read_off(bits, _poisson_quantiles(), drawn.reshape(-1))
-        return self._weighted(drawn)
+        return self.row_weights(drawn)
 
-    def folds(self, rng: np.random.Generator, count: int) -> Iterable[Floats]:
-        """The row weights of each of the folds that share out the units."""
-        if self.plain and self.weights is not None:
-            return rng.multinomial(self.weights.astype(np.int64), np.full(count, 1 / count)).T.astype(np.float64)
-        fold_of_unit = rng.permutation(int(self.units)) % count
-        return (self._weighted((fold_of_unit == fold) * 1.0) for fold in range(count))
-
-    def _weighted(self, drawn: Floats) -> Floats:
+    def row_weights(self, drawn: Floats) -> Floats:
+        """From how often each unit was drawn."""
         drawn = drawn if self.groups is None else drawn.take(self.groups, axis=-1)
         return drawn if self.weights is None else drawn * self.weights
 

@@ -1,5 +1,6 @@
 """The best threshold on a score, how far it varies, and what it gives on rows that had no part in choosing it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
@@ -19,6 +20,7 @@ from tenfold.metrics.label_metrics import CountMetric, cost_matrix
 from tenfold.metrics.metric import METRICS
 from tenfold.metrics.ranking import Places, Ranking, places, rankings
 from tenfold.metrics.sample import Options, Rows, look_up
+from tenfold.resampling.folds import dealt, dealt_copies
 from tenfold.schemas import Estimate, Result, Spec, finite
 
 Rate = Literal["sensitivity", "recall", "specificity", "precision", "npv"]
@@ -147,10 +149,18 @@ def _cross_validated(chooser: _Chooser, cells: Places, design: SamplingDesign, s
     """The confusion matrix of held-out folds, averaged over repeats. A fold with no allowed cut flags nothing."""
     rng, matrix = generator(seed, "threshold"), np.zeros((2, 2))
     for _ in range(_REPEATS):
-        held_out = _running(np.stack([cells.ranking(fold).weights for fold in design.folds(rng, _FOLDS)]))
+        held_out = _running(np.stack([cells.ranking(fold).weights for fold in _folds(design, rng)]))
         cuts = chooser.cuts(held_out.sum(axis=0) - held_out)
         matrix += _at(held_out, np.maximum(cuts, 0)).sum(axis=0)
     return matrix / _REPEATS
+
+
+def _folds(design: SamplingDesign, rng: np.random.Generator) -> Iterable[Floats]:
+    """The row weights of each fold."""
+    if design.plain and design.weights is not None:
+        return dealt_copies(design.weights, _FOLDS, rng)
+    folds = dealt(rng.permutation(int(design.units)), _FOLDS)
+    return (design.row_weights((folds == fold) * 1.0) for fold in range(_FOLDS))
 
 
 def _independent(matrix: Floats, evaluation: Evaluation) -> Floats:

@@ -27,7 +27,7 @@ class Scorer:
             values = values.copy()
             values[list(predictions.failures)] = 0
         classes = 0 if data.classes is None else len(data.classes)
-        options = Options(size=len(data), **data.metric_options)
+        options = Options(**{"size": len(data), **data.metric_options})
         self.rows = Rows(data.y[predictions.rows], values, scores, classes, data.positive, options)
         self._whole = Sample(self.rows)
 

@@ -14,6 +14,7 @@ from tenfold.resampling.units import Units
 from tenfold.tables.dataset import Dataset
 
 __all__ = [
+    "ONE_REPEAT_FROM",
     "Bootstrap",
     "Drawn",
     "Folds",
@@ -34,6 +35,10 @@ __all__ = [
 ]
 
 
+ONE_REPEAT_FROM = 20_000
+"""From this many rows, the default is five folds once."""
+
+
 def _require_method(given: Any) -> Any:
     if isinstance(given, str) or (isinstance(given, dict) and "method" not in given):
         raise ValueError('Give an object that names its `method`, as in {"method": "kfold", "k": 5}')
@@ -48,10 +53,13 @@ Resampling = Annotated[
 
 
 def default_resampling(data: Dataset) -> Resampling:
-    """Ten folds three times, or five blocks of time; fewer where the data is too small for that."""
+    """Five blocks of time, or else folds, with as few fits as keep the interval near its narrowest."""
     if data.time is not None:
         return TimeSeries(k=max(1, min(5, time_steps(data)[1] - 1)))
-    return KFold(k=max(2, min(10, Units.of(data).count)), repeats=3)
+    units = Units.of(data).count
+    if len(data) >= ONE_REPEAT_FROM:
+        return KFold(k=max(2, min(5, units)))
+    return KFold(k=max(2, min(10, units)), repeats=3)
 
 
 def default_inner(data: Dataset) -> Resampling:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from tenfold.arrays import generator
+from tenfold.arrays import Floats, Ints, generator
 from tenfold.resampling.method import Method
 from tenfold.resampling.splits import Folds
 from tenfold.resampling.units import Units
@@ -40,7 +40,7 @@ class KFold(Method):
             )
         folds = np.empty((self.repeats, units.count), dtype=np.min_scalar_type(self.k))
         for repeat in range(self.repeats):
-            folds[repeat, units.shuffled(generator(seed, "kfold", repeat))] = np.arange(units.count) % self.k
+            folds[repeat] = dealt(units.shuffled(generator(seed, "kfold", repeat)), self.k)
         return _folds(folds[:, units.of_row])
 
 
@@ -72,6 +72,18 @@ class Predefined(Method):
             )
         self._refuse_divided_groups(data, folds, "folds")
         return _folds(folds[None])
+
+
+def dealt(order: Ints, k: int) -> Ints:
+    """Each unit's fold, when they are dealt out in this order."""
+    folds = np.empty(len(order), dtype=np.int64)
+    folds[order] = np.arange(len(order)) % k
+    return folds
+
+
+def dealt_copies(copies: Floats, k: int, rng: np.random.Generator) -> Floats:
+    """Folds by rows: how many of each row's copies fall in each fold."""
+    return rng.multinomial(copies.astype(np.int64), np.full(k, 1 / k)).T.astype(np.float64)
 
 
 def _folds(assignments: NDArray[np.integer]) -> Folds:

@@ -8,17 +8,13 @@ import numpy as np
 import polars as pl
 
 from tenfold.fitting import FitRequest
+from tenfold.inference.best import corrected_best, moved_to
 from tenfold.limits import Limits
+from tenfold.metrics import METRICS
 from tenfold.resampling import Resampling
 from tenfold.schemas import Difference, Estimate, Notice, Result, omitted
 from tenfold.studies.assessment import Assessment, ResamplingDesign
-from tenfold.studies.assessment.comparing import corrected_best, differences
-from tenfold.studies.assessment.notices import (
-    baseline_warnings,
-    best_of_each_learner,
-    grid_edges,
-    tuning_edges,
-)
+from tenfold.studies.assessment.notices import best_of_each_learner, grid_edges, tuning_edges
 from tenfold.studies.assessment.reporting import (
     Assessed,
     Estimand,
@@ -40,7 +36,7 @@ MOST_DOWNLOADED = 2_000_000
 
 class ErrorRequest(StudyRequest):
     resampling: Resampling | None = None
-    """By default 10 folds repeated 3 times, or `time_series` where `time` is given."""
+    """By default k-fold, with fewer fits on larger tables, or `time_series` where `time` is given."""
 
 
 class TunedPick(Result):
@@ -92,7 +88,7 @@ class ErrorPlan(Plan):
     def summarise(self, parts: Sequence[Part]) -> Outcome:
         setup = self.setup
         assessment = Assessment.of(self.design, self.batches, parts)
-        ranked = assessment.readings[setup.tuning.select_by].ranked.tolist()
+        ranked = assessment.ranked(setup.tuning.select_by).tolist()
         # Candidates without a value of `select_by` still have predictions to show.
         everyone = dict.fromkeys([*ranked, *range(len(setup.candidates))])
         order = [index for index in everyone if index not in assessment.failures]
@@ -112,7 +108,7 @@ class ErrorPlan(Plan):
                 for index, fields in enumerate(assessed(assessment, order))
             ],
             best=best,
-            differences=differences(assessment, [each.name for each in setup.candidates], next(iter(ranked), None)),
+            differences=assessment.differences([each.name for each in setup.candidates]),
             warnings=self._warnings(assessment, ranked, best),
         )
         return Outcome(result, self._download(assessment, order))
@@ -120,13 +116,14 @@ class ErrorPlan(Plan):
     def _best(self, assessment: Assessment, ranked: list[int]) -> BestCandidate | None:
         if len(ranked) < 2:
             return None
-        reading, candidate = assessment.readings[self.setup.tuning.select_by], self.setup.engine.candidates[ranked[0]]
+        metric, candidate = METRICS[self.setup.tuning.select_by], self.setup.engine.candidates[ranked[0]]
+        score = assessment.of_metric(metric.name)[ranked[0]]
         return BestCandidate(
             name=candidate.name,
             params=candidate.params,
-            metric=reading.metric.name,
-            score=assessment.of_candidate(reading, ranked[0], reading.values[ranked[0]]),
-            corrected=corrected_best(assessment, reading),
+            metric=metric.name,
+            score=score,
+            corrected=corrected_best(assessment.resampled, metric, np.array(ranked), score, self.design.seed),
         )
 
     def _tuned(self, assessment: Assessment, index: int) -> list[TunedPick] | None:
@@ -139,19 +136,20 @@ class ErrorPlan(Plan):
         ]
 
     def _warnings(self, assessment: Assessment, ranked: list[int], best: BestCandidate | None) -> list[Notice]:
-        candidates, reading = self.setup.candidates, assessment.readings[self.setup.tuning.select_by]
-        leaders, honest = best_of_each_learner(candidates, ranked), reading.values.copy()
-        if best is not None and best.corrected.value is not None:  # None is better than the best one really is.
-            luckier = reading.metric.badness(honest) < reading.metric.badness(np.array([best.corrected.value]))
-            honest[luckier] = best.corrected.value
+        candidates, metric = self.setup.candidates, METRICS[self.setup.tuning.select_by]
+        leaders, badness = best_of_each_learner(candidates, ranked), metric.badness(assessment.values(metric.name))
+        honest = {index: assessment.of_metric(metric.name)[index] for index in leaders}
+        if best is not None and (fair := best.corrected.value) is not None:  # None is better than the best really is.
+            limits, level = metric.limits(len(self.design.data.classes or ())), metric.badness(np.array(fair))
+            honest |= {index: moved_to(honest[index], fair, limits) for index in leaders if badness[index] < level}
         judged = {index: candidates[index].name for index in leaders if candidates[index].type != "baseline"}
         return [
             *data_warnings(self.setup),
             *rare_classes(self.design.data, self.design.last),
             *assessment.collected.diagnostics.warnings(candidates),
-            *grid_edges(candidates, reading.metric.badness(reading.values), leaders),
+            *grid_edges(candidates, badness, leaders),
             *tuning_edges(candidates, assessment.collected.picks, leaders),
-            *baseline_warnings(reading, judged, honest),
+            *assessment.models.baseline_warnings(metric, judged, honest),
             *(each for index in ranked[:1] for each in calibration_warnings(assessment, index, candidates[index].name)),
         ]
 

@@ -17,7 +17,7 @@ from tenfold.limits import Limits
 from tenfold.resampling import LeaveOneOut, Resampling, Split
 from tenfold.schemas import Estimate, Notice, Result, finite
 from tenfold.studies.assessment import Assessment, ResamplingDesign
-from tenfold.studies.assessment.notices import baseline_warnings, grid_edges, tuning_edges
+from tenfold.studies.assessment.notices import grid_edges, tuning_edges
 from tenfold.studies.assessment.reporting import (
     Assessed,
     Estimand,
@@ -141,12 +141,11 @@ class SelectionPlan(Plan):
         setup, design = self.setup, self.design
         log = _Log()
         scored = self.batches if design.is_bootstrap else self.batches[:-1]
-        picked = len(setup.candidates) > 1 or bool(setup.candidates[0].alternatives)
-        assessment = Assessment.of(design, scored, log.read(parts), picked=picked)
+        assessment = Assessment.of(design, scored, log.read(parts))
         *outer, final = log.picks
         times = Counter(pick["candidate"] for pick in outer)
         same = [pick for pick in outer if all(pick[key] == final[key] for key in ("candidate", "alternative"))]
-        honest = finite(assessment.readings[setup.tuning.select_by].values[0])
+        honest = finite(assessment.values(setup.tuning.select_by)[0])
         result = SelectionResult(
             data=setup.report,
             **dict(setup.choosing()),
@@ -188,8 +187,8 @@ class SelectionPlan(Plan):
         )
 
     def _warnings(self, assessment: Assessment, log: _Log) -> list[Notice]:
-        candidates, reading = self.setup.candidates, assessment.readings[self.setup.tuning.select_by]
-        badness = reading.metric.badness(log.last["inner_scores"])
+        candidates, metric = self.setup.candidates, self.setup.tuning.metric
+        badness = metric.badness(log.last["inner_scores"])
         chosen = log.picks[-1]["candidate"]
         tuned = Counter(pick["alternative"] for pick in log.picks if pick["candidate"] == chosen)
         return [
@@ -199,7 +198,9 @@ class SelectionPlan(Plan):
             *calibration_warnings(assessment, 0),
             *grid_edges(candidates, badness, [int(badness.argmin())]),
             *tuning_edges(candidates, {} if None in tuned else {chosen: tuned}, [chosen]),
-            *baseline_warnings(reading, {0: candidates[chosen].name}, reading.values),
+            *assessment.models.baseline_warnings(
+                metric, {0: candidates[chosen].name}, {0: assessment.of_metric(metric.name)[0]}
+            ),
         ]
 
     def _download(self, assessment: Assessment, picks: Ints) -> pl.DataFrame:

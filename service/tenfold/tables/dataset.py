@@ -1,6 +1,6 @@
 """The numeric form of a table that learners are fitted on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -34,6 +34,8 @@ class Dataset:
     time: Floats | None = None
     origin: Ints | None = None
     """Where rows were drawn with replacement, the row that each is a copy of."""
+    group_names: Sequence[Label] = ()
+    """What each code in `groups` stands for, where the groups have names."""
     source: Ints | None = None
     """Each row's position in the table as it was sent. None for synthetic data."""
     raw_columns: Mapping[str, bool] = field(default_factory=dict)

@@ -43,7 +43,7 @@ def prepare(
     fields = Fields(table, limits, spec)
     target = _target_column(spec, fields)
     labels, y = _read_target(target, spec.task or task_hint or infer_task(target), limits)
-    groups = None if spec.groups is None else fields.groups(spec.groups, "/groups")
+    groups, names = (None, []) if spec.groups is None else fields.levels(spec.groups, "/groups")
     time = None if spec.time is None else fields.time(spec.time, "/time")
     others = {pointer: _read_reserved(fields, value, pointer) for pointer, value in (reserved or {}).items()}
     chosen = read_features(spec, fields, named, needs_features)
@@ -61,6 +61,7 @@ def prepare(
         positive=positive,
         groups=None if groups is None else _kept_codes(groups, kept),
         time=None if time is None else time[kept],
+        group_names=() if groups is None else [names[code] for code in np.unique(groups[kept]).tolist()],
         source=kept,
         raw_columns=chosen.raw_columns,
         columns={pointer: _kept_codes(column, kept) for pointer, column in others.items()},

@@ -24,9 +24,11 @@ def test_the_cut_into_parts_changes_nothing(resampling):
     cuts = {(1,): [0, 1, 3, 10, 12], (0,): [0, 5, 12]}
     batches = [Batch(which, slice(*run), 0) for which, edges in cuts.items() for run in pairwise(edges)]
     pieced = Assessment.of(design, batches, [design.run(engine, batch) for batch in batches])
-    for name, whole in assess(engine, resampling, metrics, Request()).readings.items():
-        assert pieced.readings[name].values == pytest.approx(whole.values)
-        assert np.array(pieced.readings[name].bounds()[:2]) == pytest.approx(np.array(whole.bounds()[:2]))
+    for found, whole in zip(
+        pieced.estimates(), assess(engine, resampling, metrics, Request()).estimates(), strict=True
+    ):
+        for name in metrics:
+            assert found[name].model_dump() == pytest.approx(whole[name].model_dump())
     expected = engine.predict(design.splits, [1, 0], scores=True).test.scores
     assert np.array_equal(pieced.collected.predictions([1, 0]).scores, expected)
 

@@ -6,9 +6,11 @@ from functools import reduce
 from operator import add
 
 import numpy as np
-from scipy.special import exprel, stdtrit
+from scipy.special import exprel
 
 from tenfold.arrays import Floats, Ints
+from tenfold.inference.distributions import critical, satterthwaite
+from tenfold.inference.sampling import Spread
 from tenfold.metrics.loss_terms import RowTerms, Sums
 
 BLOCKS = 10
@@ -52,9 +54,8 @@ class TermEstimate:
     def margin(self, confidence: float) -> Floats:
         """Half the width of a t interval, on Satterthwaite's degrees of freedom."""
         total = self.variance
-        shares = [(part / np.where(total > 0, total, 1)) ** 2 / df for part, df in self.sources]
-        df = 1 / np.maximum(sum(shares, np.zeros_like(total)), 1e-6)
-        margin: Floats = stdtrit(df, (1 + confidence) / 2) * np.sqrt(total)
+        scatter = sum(2 * (part / np.where(total > 0, total, 1)) ** 2 / df for part, df in self.sources)
+        margin: Floats = critical(confidence, satterthwaite(1.0, scatter)) * np.sqrt(total)
         return margin
 
     def bounds(self, confidence: float) -> tuple[Floats, Floats]:
@@ -78,13 +79,11 @@ def over_units(deviations: Floats, units: Ints | None) -> tuple[Floats, Floats |
     if units is not None:
         present = np.bincount(units) > 0
         deviations = np.array([np.bincount(units, weights=row)[present] for row in deviations])
-    count, squares = deviations.shape[1], np.square(deviations)
+    count = deviations.shape[1]
     if count < 2:
         return np.full(len(deviations), np.nan), 1.0
-    total = squares.sum(axis=1)
-    squares /= np.where(total > 0, total, 1)[:, None]
-    unevenness = np.einsum("cu,cu->c", squares, squares) - 1 / count
-    return total * (count / (count - 1)), 2 / np.maximum(unevenness, 2 / (count - 1))
+    spread, scale = Spread.scaled(deviations)
+    return spread.variance * scale**2 * (count / (count - 1)), spread.df
 
 
 def over_models_and_rows(

@@ -3,6 +3,7 @@
 Under groups or sampling weights the matrix is first shrunk to the independent rows that it is worth for the metric.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from tenfold.arrays import Floats
 from tenfold.inference.distributions import critical
-from tenfold.inference.intervals.scales import Bounds, moved, wilson
+from tenfold.inference.intervals.scales import Bounds, modified_wilson, moved, wilson
 from tenfold.inference.sampling import SamplingDesign
 from tenfold.metrics.counts import Counts, cell_of_row, counts, slopes, wrong
 from tenfold.metrics.label_metrics import CountMetric, Formula
@@ -57,8 +58,15 @@ def _over_cells(values: Floats) -> Any:
 
 class CellIntervals:
     def __init__(
-        self, matrices: Matrices, design: SamplingDesign, confidence: float, squares: Squares | None = None
+        self,
+        matrices: Matrices,
+        design: SamplingDesign,
+        confidence: float,
+        squares: Squares | None = None,
+        classes: int = 2,
     ) -> None:
+        """`classes` counts those of the model, of which the matrices may set one against the rest."""
+        self.classes = classes
         self.matrices, self.design, self.confidence, self.squares = matrices, design, confidence, squares
         self.z = critical(confidence)
         self.pseudo = matrices.pseudo_rows(self.z)
@@ -69,18 +77,34 @@ class CellIntervals:
         suffix = "" if self.squares is None else "_effective"
         value = metric.formula(self.matrices.counts)
         if metric.trials is not None:
-            return Bounds(*wilson(value, metric.trials(self.matrices.counts) / effect, self.z), "wilson" + suffix)
+            lower, upper, method = self._wilson(value, metric.trials(self.matrices.counts) / effect)
+            return Bounds(lower, upper, method + suffix)
         smoothed = self.smoothed
         if self.squares is not None:
             smoothed = self.matrices.like(self.matrices.cells / np.asarray(effect)[..., None, None] + self.pseudo)
         centre = metric.formula(smoothed.counts)
         sizes = smoothed.counts.actual[..., None]
         unbiased = 1.0 if sizes.shape[-2] == 2 else sizes / np.maximum(sizes - 1, sizes / 2 + 1e-300)
-        reach = self.z * np.sqrt(_over_cells(unbiased * smoothed.cells * smoothed.slopes(metric.formula) ** 2))
-        lower, upper = (moved(centre, distance, metric.low, metric.high) for distance in (-reach, reach))
-        if metric.shortfall is not None and sizes.shape[-2] > 2:
-            upper = min(metric.high, upper + metric.shortfall(smoothed.counts))
-        return Bounds(np.minimum(lower, value), np.maximum(upper, value), "smoothed_delta" + suffix)
+        variance = _over_cells(unbiased * smoothed.cells * smoothed.slopes(metric.formula) ** 2)
+        low, high = metric.low, metric.high
+        if self.classes > 2 and math.isfinite(high):
+            # The pseudo-rows of many classes would outweigh an accurate model's errors. So they only set the effective
+            # number of trials, and the interval is Wilson's about the value itself.
+            trials = (centre - low) * (high - centre) / variance
+            *ends, method = self._wilson(np.clip((value - low) / (high - low), 0, 1), trials)
+            (lower, upper), method = (low + (high - low) * end for end in ends), method + "_effective"
+            if metric.shortfall is not None and sizes.shape[-2] > 2:
+                upper = min(high, upper + metric.shortfall(self.matrices.counts))
+        else:
+            lower, upper = (moved(centre, side * self.z * np.sqrt(variance), low, high) for side in (-1, 1))
+            method = "smoothed_delta" + suffix
+        return Bounds(np.minimum(lower, value), np.maximum(upper, value), method)
+
+    def _wilson(self, rate: Any, trials: Any) -> tuple[Any, Any, str]:
+        """One class of many often has an error or two, where Wilson's interval needs its modification."""
+        if self.classes > self.matrices.cells.shape[-1]:
+            return *modified_wilson(rate, trials, self.confidence), "modified_wilson"
+        return *wilson(rate, trials, self.z), "wilson"
 
     def _design_effect(self, metric: CountMetric, squares: Squares) -> Any:
         """How many rows are worth one independent row (Korn and Graubard).

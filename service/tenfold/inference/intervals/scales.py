@@ -25,6 +25,17 @@ def wilson(rate: Any, trials: Any, z: Any) -> tuple[Any, Any]:
     return np.clip((centre - reach) / (1 + shrink), 0, rate), np.clip((centre + reach) / (1 + shrink), rate, 1)
 
 
+def modified_wilson(rate: Any, trials: Any, confidence: float) -> tuple[Any, Any]:
+    """Brown, Cai and DasGupta's: for up to three events, Poisson's bound where Wilson's covers too little."""
+
+    def least(share: Any) -> Any:
+        events = share * trials
+        return np.where((events > 0) & (events < 3.5), special.gammaincinv(events, 1 - confidence) / trials, 1)
+
+    lower, upper = wilson(rate, trials, critical(confidence))
+    return np.minimum(lower, least(rate)), np.maximum(upper, 1 - least(1 - rate))
+
+
 def moved(value: Any, distance: Any, low: float, high: float) -> Any:
     """The value moved by about `distance`, along a logit scale between two limits or a log scale from one."""
     if math.isfinite(low) and math.isfinite(high):
@@ -32,6 +43,11 @@ def moved(value: Any, distance: Any, low: float, high: float) -> Any:
         return low + (high - low) * special.expit(special.logit(share) + distance / (high - low) / share / (1 - share))
     limit = low if math.isfinite(low) else high
     return value + distance if math.isinf(limit) else limit + (value - limit) * np.exp(distance / (value - limit))
+
+
+def cornish_fisher(skew: Any, z: float) -> Any:
+    """How many times longer a t interval must be on the side of its long tail (the Cornish-Fisher expansion)."""
+    return 1 + skew * (2 * z * z + 1) / (6 * z)
 
 
 def skewed_t(
@@ -44,7 +60,7 @@ def skewed_t(
     reach, z = critical(confidence, spread.df) * math.sqrt(spread.variance), critical(confidence)
     lower = moved(value, -reach * (1 - min(stretch, 0)), *limits)
     upper = moved(value, reach * (1 + max(stretch, 0)), *limits)
-    skewed = value + math.copysign(reach, spread.skew) * (1 + abs(spread.skew) * (2 * z * z + 1) / (6 * z))
+    skewed = value + math.copysign(reach, spread.skew) * cornish_fisher(abs(spread.skew), z)
     return max(limits[0], min(lower, skewed)), min(limits[1], max(upper, skewed))
 
 

@@ -1,113 +1,162 @@
 """Estimates of every metric for every candidate."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
+from tenfold.arrays import Floats, Ints
+from tenfold.evaluation.rows import at, in_range
 from tenfold.fitting import Engine
-from tenfold.metrics import Scorer
-from tenfold.resampling import Resampling
-from tenfold.schemas import Estimate, Request, finite
-from tenfold.studies.assessment.accumulator import Statistic
-from tenfold.studies.assessment.bootstrap import BootstrapFigures
+from tenfold.inference.accumulator import Statistic
+from tenfold.inference.estimates import Inference
+from tenfold.inference.models import Models
+from tenfold.inference.one_split import OneSplit
+from tenfold.inference.resampled import Resampled
+from tenfold.inference.sampling import SamplingDesign
+from tenfold.metrics import METRICS, Metric, Predictions, Scorer
+from tenfold.metrics.predictions import OUTPUTS
+from tenfold.resampling import Bootstrap, Resampling
+from tenfold.schemas import Difference, Estimate, Request, finite
+from tenfold.studies.assessment.bootstrap import BootstrapFigures, estimators
 from tenfold.studies.assessment.design import Collected, ResamplingDesign
-from tenfold.studies.assessment.estimate import MetricEstimate, constant_predictions
 from tenfold.studies.parts import Batch
 from tenfold.studies.study import Part
-
-ONE_BLOCK = "An interval needs two or more independent test rows, groups or times."
-NO_SPREAD = "Every test row has the same loss, which says nothing of how large an unseen one could be."
 
 
 @dataclass(frozen=True)
 class Assessment:
     design: ResamplingDesign
     collected: Collected
-    readings: dict[str, MetricEstimate]
 
     @classmethod
-    def of(
-        cls, design: ResamplingDesign, batches: Sequence[Batch], parts: Iterable[Part], *, picked: bool = False
-    ) -> Self:
-        """`picked` says that the predictions are those of a pick among several candidates."""
+    def of(cls, design: ResamplingDesign, batches: Sequence[Batch], parts: Iterable[Part]) -> Self:
         collected = design.collect(batches, parts, 1 + max(max(batch.which) for batch in batches))
-        figures, constant = collected.accumulator.means(), Scorer(design.data, constant_predictions(design))
-        figures[:, :, list(collected.diagnostics.failures)] = np.nan  # Never a figure from only the splits that worked.
-        picking = np.isin(np.arange(collected.candidates), list(collected.picks)) | picked
-        readings = {
-            metric.name: MetricEstimate(design, metric, figures[:, place], influence, constant, picking)
-            for place, (metric, influence) in enumerate(
-                zip(design.metrics, collected.accumulator.influence, strict=True)
-            )
-        }
-        return cls(design, collected, readings)
+        # Never a figure from only the splits that worked.
+        collected.accumulator.sums[:, :, list(collected.diagnostics.failures)] = np.nan
+        return cls(design, collected)
 
     @property
     def failures(self) -> dict[int, str]:
         return self.collected.diagnostics.failures
 
+    @cached_property
+    def resampled(self) -> Resampled:
+        design, tested = self.design, self.design.blocks.tested
+        truth = Scorer(
+            design.data, Predictions(tested, np.array([0, len(tested)]), design.data.y[None, tested])
+        ).sample(0)
+        found = Resampled(
+            truth.rows, design.blocks, design.metrics, self.collected.accumulator, self._inference, design.confidence
+        )
+        if not isinstance(design.resampling, Bootstrap):
+            return found
+        shown = design.resampling.estimator, "e632plus"
+        return replace(
+            found, corrected={metric: [_estimators(found, metric)[name] for name in shown] for metric in design.metrics}
+        )
+
+    @cached_property
+    def models(self) -> Models:
+        """A holdout tests fixed models, so it is judged exactly as if its predictions had been sent."""
+        design, data, everyone = self.design, self.design.data, range(self.collected.candidates)
+        if not design.is_holdout:
+            return self.resampled
+        predictions = replace(self.collected.predictions(everyone), failures=self.failures)
+        scorer, unit = Scorer(data, predictions), 1.0
+        rows = [scorer.sample(index).rows for index in everyone]
+        if data.classes is None:
+            (truth, *columns), unit = in_range([rows[0].truth, *(each.predicted for each in rows)])
+            rows = [replace(each, truth=truth, predicted=own) for each, own in zip(rows, columns, strict=True)]
+        units, time = at(data.units, predictions.rows), at(data.time, predictions.rows)
+        sampling = SamplingDesign.of(len(predictions.rows), None, False, units, time)
+        usable = {metric: [self._lacks(metric, index) is None for index in everyone] for metric in design.metrics}
+        return OneSplit(rows, sampling, design.metrics, replace(self._inference, unit=unit), design.confidence, usable)
+
+    def values(self, name: str) -> Floats:
+        """Each candidate's value; NaN where it failed or the metric is undefined."""
+        return self.resampled.values(METRICS[name])
+
+    def ranked(self, name: str) -> Ints:
+        """The candidates that have a value, the best first. A tie goes to the first."""
+        values = self.values(name)
+        order = np.argsort(METRICS[name].badness(values), kind="stable")
+        return order[np.isfinite(values[order])]
+
+    def of_metric(self, name: str) -> list[Estimate]:
+        return self._estimates[name]
+
     def estimates(self) -> list[dict[str, Estimate]]:
         """For each candidate, each metric with its interval."""
-        return self._by_candidate({name: self.of_metric(name) for name in self.readings})
+        return _by_candidate(self._estimates)
+
+    def differences(self, names: Sequence[str]) -> list[Difference]:
+        return [
+            difference
+            for metric in self.design.metrics
+            for difference in self.models.differences(metric, names, partial(self._reason, metric.name))
+        ]
 
     def training(self) -> list[dict[str, float | None]]:
         """For each candidate, each metric on the rows that one of its models was fitted on."""
-        return self._by_candidate(
-            {name: [*map(finite, each.training.tolist())] for name, each in self.readings.items()}
-        )
+        columns = {metric.name: self.resampled.statistic(Statistic.TRAIN, metric) for metric in self.design.metrics}
+        return _by_candidate(_finite(columns))
 
     def bootstrap(self) -> list[dict[str, BootstrapFigures] | None]:
         if not self.design.is_bootstrap:
             return [None] * self.collected.candidates
-        columns = {}
-        for name, reading in self.readings.items():
-            figures = {field: [*map(finite, values.tolist())] for field, values in reading.bootstrap.items()}
-            columns[name] = [BootstrapFigures(**fields) for fields in self._by_candidate(figures)]
-        return [*self._by_candidate(columns)]
+        columns = {
+            metric.name: [
+                BootstrapFigures(**own) for own in _by_candidate(_finite(_estimators(self.resampled, metric)))
+            ]
+            for metric in self.design.metrics
+        }
+        return [*_by_candidate(columns)]
 
-    def of_metric(self, name: str) -> list[Estimate]:
-        reading = self.readings[name]
-        lowers, uppers, method = reading.bounds()
-        rows = np.column_stack([reading.values, lowers, uppers]).tolist()
-        return [self._estimate(reading, index, row, method) for index, row in enumerate(rows)]
+    @cached_property
+    def _estimates(self) -> dict[str, list[Estimate]]:
+        found = {metric.name: self.models.estimates(metric) for metric in self.design.metrics}
+        for metric in self.design.metrics:
+            for index, estimate in enumerate(found[metric.name]):
+                if estimate.value is None:
+                    estimate.reason = self._lacks(metric, index) or self._untrained(metric, index) or estimate.reason
+        return found
 
-    def of_candidate(self, reading: MetricEstimate, index: int, value: float) -> Estimate:
-        """A candidate's estimate moved to `value`, with its interval stretched that far."""
-        lowers, uppers, method = reading.bounds(value)
-        return self._estimate(reading, index, [value, lowers[index], uppers[index]], method)
+    def _reason(self, name: str, index: int) -> str:
+        return self._estimates[name][index].reason or ""
 
-    def _estimate(self, reading: MetricEstimate, index: int, figures: list[float], method: str) -> Estimate:
-        value, lower, upper = map(finite, figures)
-        if value is None:
-            return Estimate.undefined(self.why_undefined(reading, index))
-        if not self.design.intervals:
-            return Estimate(value=value)
-        if len(self.design.blocks) < 2 or lower == upper:
-            return Estimate(value=value, reason=ONE_BLOCK if len(self.design.blocks) < 2 else NO_SPREAD)
-        if lower is None or upper is None:
-            return Estimate(value=value, reason=f"The test rows give no bounds. {reading.metric.undefined}")
-        return Estimate(value=value, lower=lower, upper=upper, method=method)
-
-    def why_undefined(self, reading: MetricEstimate, index: int) -> str:
-        metric = reading.metric
+    def _lacks(self, metric: Metric, index: int) -> str | None:
         if index in self.failures:
             return f"A fit failed: {self.failures[index]}"
-        if metric.needs != "predictions" and np.isnan(reading.figures[Statistic.CHANCE, index]):
+        if self.collected.outputs[index] < OUTPUTS.index(metric.needs):
             return f"The learner gives no {metric.needs}."
-        if np.isfinite(reading.tested[index]):
-            return f"The estimator needs the metric on the training rows, where it is undefined. {metric.undefined}"
-        if np.isfinite(reading.figures[Statistic.POOLED, index]):
-            return (
-                f"It is averaged over the test folds, and no fold defines it. In each: {metric.undefined} "
-                "Pooling the folds would bias it, so use fewer, larger folds."
-            )
-        return metric.undefined
+        return None
 
-    @staticmethod
-    def _by_candidate(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    def _untrained(self, metric: Metric, index: int) -> str | None:
+        if self.design.is_bootstrap and np.isfinite(self.resampled.tested(metric)[index]):
+            return f"The estimator needs the metric on the training rows, where it is undefined. {metric.undefined}"
+        return None
+
+    @property
+    def _inference(self) -> Inference:
+        return Inference(self.design.confidence if self.design.intervals else None)
+
+
+def _estimators(models: Resampled, metric: Metric) -> dict[str, Floats]:
+    apparent, chance, optimism = (
+        models.statistic(each, metric) for each in (Statistic.TRAIN, Statistic.NO_INFORMATION, Statistic.OPTIMISM)
+    )
+    return estimators(metric, apparent, models.tested(metric), chance, optimism)
+
+
+def _finite(columns: Mapping[str, Floats]) -> dict[str, list[float | None]]:
+    return {name: [*map(finite, values.tolist())] for name, values in columns.items()}
+
+
+def _by_candidate(columns: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def assess(engine: Engine, resampling: Resampling, metrics: Sequence[str], request: Request) -> Assessment:

@@ -12,13 +12,25 @@ import numpy as np
 
 from tenfold.arrays import Ints
 from tenfold.fitting import Engine, FitDiagnostics, FitRequest, ResampleResult
+from tenfold.fitting.result import training_rows
+from tenfold.inference.accumulator import Accumulator
+from tenfold.inference.blocks import Blocks
 from tenfold.limits import Limits
 from tenfold.metrics import METRICS, Metric, Predictions, Scorer
-from tenfold.resampling import Bootstrap, Holdout, KFold, Resampling, Split, Subsampling
+from tenfold.metrics.predictions import OUTPUTS
+from tenfold.resampling import (
+    ONE_REPEAT_FROM,
+    Bootstrap,
+    Folds,
+    Holdout,
+    KFold,
+    Resampling,
+    Split,
+    Subsampling,
+    tested_rows,
+)
 from tenfold.schemas import Request
-from tenfold.studies.assessment.accumulator import Accumulator
-from tenfold.studies.assessment.blocks import Blocks
-from tenfold.studies.assessment.scoring import measure_optimism, measure_test, measure_training
+from tenfold.studies.assessment.scoring import measure_optimism, measure_training
 from tenfold.studies.parts import LONGEST_SECONDS, Batch, cut, in_whole_rounds
 from tenfold.studies.study import Part
 from tenfold.tables.dataset import Dataset
@@ -38,13 +50,15 @@ class Collected:
     """For each tuned candidate, how often it picked each alternative."""
     kept: dict[tuple[int, ...], list[Predictions]]
     """For each batch's candidates, their predictions of the splits that are kept."""
+    outputs: Ints
+    """As in `Predictions`."""
 
     @property
     def candidates(self) -> int:
         return int(self.accumulator.sums.shape[-1])
 
     def predictions(self, wanted: Sequence[int]) -> Predictions:
-        """The kept predictions of some candidates that did not fail, in the order given."""
+        """The kept predictions of some candidates, in the order given. They do not say which failed."""
         wholes, order = [], []
         for which, pieces in self.kept.items():
             if len(places := np.flatnonzero(np.isin(which, wanted))):
@@ -68,6 +82,8 @@ class ResamplingDesign:
     """Whether the candidates' scores for each class are asked for."""
     kept_splits: int = 0
     """The predictions of this many splits outlive their scoring."""
+    own_splits: bool = True
+    """False where others stand in for the resampling's own."""
 
     @classmethod
     def of(
@@ -80,9 +96,21 @@ class ResamplingDesign:
     ) -> Self:
         """`splits` may stand in for the resampling's own, if they have the same test rows and keys."""
         data, found = engine.data, tuple(METRICS[name] for name in metrics)
+        own = splits is None
         splits = resampling.split(data, engine.seed) if splits is None else splits
         scores = any(metric.needs != "predictions" for metric in found)
-        return cls(data, resampling, splits, found, engine.seed, request.confidence, request.intervals, scores)
+        return cls(
+            data,
+            resampling,
+            splits,
+            found,
+            engine.seed,
+            request.confidence,
+            request.intervals,
+            scores,
+            int(isinstance(resampling, Holdout)),
+            own,
+        )
 
     @property
     def is_bootstrap(self) -> bool:
@@ -106,7 +134,26 @@ class ResamplingDesign:
 
     @cached_property
     def blocks(self) -> Blocks:
-        return Blocks.of(self.data, self.splits, self.seed, rows_count_once=self.is_bootstrap)
+        size, folds = self.round_size, self.own_splits and isinstance(self.splits, Folds)
+        starts, train = range(0, len(self.splits), size), len(self.last.train)
+        ratio = size - 1 if folds else 1 if self.is_bootstrap else train / max(len(self.data) - train, 1)
+        rounds = (tested_rows(self.splits[start : start + size])[0] for start in starts)
+        blocks = Blocks.of(
+            self.data, rounds, len(starts), ratio * (not self.is_holdout), rows_count_once=self.is_bootstrap
+        )
+        if self._compares_training:
+            blocks = blocks.also_trained(training_rows([self.last], True, self._training_limit)[0])
+        return blocks.tested_in(size) if folds else blocks
+
+    @property
+    def _compares_training(self) -> bool:
+        """On a large table, the training rows that are scored anyway stand in for a second repeat."""
+        single = self.own_splits and isinstance(self.splits, Folds) and len(self.splits) == self.round_size
+        return single and len(self.data) >= ONE_REPEAT_FROM
+
+    @property
+    def _training_limit(self) -> int:
+        return min(max(FEWEST_TRAINING_ROWS_SCORED, len(self.last.test)), MOST_TRAINING_ROWS_SCORED)
 
     @property
     def everything(self) -> Split:
@@ -142,29 +189,35 @@ class ResamplingDesign:
         accumulator = Accumulator.blank(len(self.metrics), len(fitted.test.values), len(self.blocks))
         part = fitted.diagnostics.pack()
         part["picks"] = [[position, picks.tolist()] for position, picks in fitted.picks.items()]
+        part["outputs"] = fitted.test.outputs
         if run.start == len(self.splits):
             measure_training(accumulator, Scorer(self.data, fitted.test), self.metrics, no_information=True)
             return part | accumulator.pack()
         if fitted.train is not None and self.is_bootstrap:
             measure_optimism(accumulator, self.data, fitted.test, fitted.train, self.metrics)
         elif fitted.train is not None:
-            measure_training(accumulator, Scorer(self.data, fitted.train), self.metrics)
+            measure_training(accumulator, trained := Scorer(self.data, fitted.train), self.metrics)
+            if self._compares_training:
+                accumulator.add_trained(trained, self.metrics, self.blocks)
         for start, stop, whole in self._spans(run):
             piece = fitted.test.of_splits(start - run.start, stop - run.start)
             if whole:
-                self._measure(accumulator, np.arange(len(fitted.test.values)), [piece])
+                self._measure(accumulator, np.arange(len(fitted.test.values)), [piece], stop)
             if not whole or start < self.kept_splits:
                 part |= piece.pack(f"split{start}_")
         return part | accumulator.pack()
 
     def collect(self, batches: Sequence[Batch], parts: Iterable[Part], candidates: int) -> Collected:
         accumulator = Accumulator.blank(len(self.metrics), candidates, len(self.blocks))
-        collected = Collected(accumulator, FitDiagnostics(), defaultdict(Counter), defaultdict(list))
+        outputs = np.full(candidates, len(OUTPUTS) - 1)
+        collected = Collected(accumulator, FitDiagnostics(), defaultdict(Counter), defaultdict(list), outputs)
         waiting: dict[tuple[int, ...], list[Predictions]] = defaultdict(list)
         for batch, part in zip(batches, parts, strict=True):
             which = np.array(batch.which)
             accumulator.merge(Accumulator.unpack(part), which)
             collected.diagnostics.add(FitDiagnostics.unpack(part), batch.which)
+            if part["outputs"] is not None:
+                outputs[which] = np.minimum(outputs[which], part["outputs"])
             for position, picks in part["picks"]:
                 collected.picks[batch.which[position]].update(picks)
             for start, stop, whole in self._spans(batch.splits):
@@ -173,7 +226,7 @@ class ResamplingDesign:
                 if not whole:
                     waiting[batch.which].append(Predictions.unpack(part, f"split{start}_"))
                 if not whole and self._ends_round(stop):
-                    self._measure(accumulator, which, waiting.pop(batch.which))
+                    self._measure(accumulator, which, waiting.pop(batch.which), stop)
         return collected
 
     def requests(self, engine: Engine) -> Iterator[FitRequest]:
@@ -189,15 +242,17 @@ class ResamplingDesign:
         if isinstance(self.resampling, Bootstrap):
             return self.splits[run], {"train": self.resampling.estimator == "optimism"}
         # One model's training error costs no extra fit, and a sample of its rows keeps slow predictors in bounds.
-        limit = min(max(FEWEST_TRAINING_ROWS_SCORED, len(self.last.test)), MOST_TRAINING_ROWS_SCORED)
-        return self.splits[run], {"train": (self.last.key,), "train_limit": limit}
+        return self.splits[run], {"train": (self.last.key,), "train_limit": self._training_limit}
 
-    def _measure(self, accumulator: Accumulator, which: Ints, pieces: list[Predictions]) -> None:
-        """Add one round of the candidates `which` to the tally."""
+    def _measure(self, accumulator: Accumulator, which: Ints, pieces: list[Predictions], stop: int) -> None:
+        """Add the round that ends before split `stop`, for the candidates `which`. A bootstrap's come many at once."""
+        rounds = (
+            np.arange(stop + 1 - len(pieces[0].bounds), stop) if self.is_bootstrap else (stop - 1) // self.round_size
+        )
         step = max(1, CELLS_AT_ONCE // sum(len(piece.rows) for piece in pieces))
         for few in (slice(start, start + step) for start in range(0, len(which), step)):
             scorer = Scorer(self.data, Predictions.concatenate([piece.of_candidates(few) for piece in pieces]))
-            accumulator.merge(measure_test(scorer, self.metrics, self.blocks, by_split=self.is_bootstrap), which[few])
+            accumulator.merge(Accumulator.of_round(scorer, self.metrics, self.blocks, rounds), which[few])
 
     def _in_whole_rounds(self, engine: Engine, which: tuple[int, ...]) -> list[Batch]:
         """Batches that score their own rounds, where the predictions are too many to store and a round is quick."""

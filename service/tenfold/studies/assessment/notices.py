@@ -3,14 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
-
 from tenfold.arrays import Floats
-from tenfold.errors import listing
 from tenfold.learners import Candidate
 from tenfold.schemas import Notice
-from tenfold.studies.assessment.comparing import beats_baseline
-from tenfold.studies.assessment.estimate import MetricEstimate
 
 _COUNTS = (
     "n_neighbors",
@@ -72,20 +67,3 @@ def tuning_edges(candidates: Sequence[Candidate], picks: Mapping[int, Counter[in
         if 2 * count > picks[index].total():
             notices += grid_edge(alternatives, [alternatives[pick]])
     return notices
-
-
-def baseline_warnings(reading: MetricEstimate, names: Mapping[int, str], values: Floats) -> list[Notice]:
-    """`names` holds the candidates to judge, and `values` their honest scores, by candidate."""
-    which = np.array([index for index in names if np.isfinite(values[index])], dtype=np.int64)
-    if not len(which):
-        return []
-    baseline, better = beats_baseline(reading, which, values[which])
-    if better.all():
-        return []
-    constant = "the mean" if reading.design.data.classes is None else "the most common class"
-    message = (
-        f"Always predicting {constant} gives {reading.metric.name} {baseline:.4g}. Not clearly better than that: "
-        f"{listing(names[index] for index in which[~better].tolist())}. "
-        "The features may say little about the target, or the rows may be too few to show it."
-    )
-    return [Notice(code="no_better_than_baseline", message=message)]

@@ -11,11 +11,12 @@ from tenfold.inference.calibration import Calibration
 from tenfold.inference.curves import Curves, model_curves
 from tenfold.inference.sampling import SamplingDesign
 from tenfold.metrics import Predictions, Scorer
-from tenfold.resampling import TimeSeries
-from tenfold.schemas import Estimate, Notice, Result, omitted
+from tenfold.resampling import Folds, TimeSeries
+from tenfold.schemas import Estimate, Label, Notice, Result, finite, omitted
 from tenfold.studies.assessment.assessment import Assessment
 from tenfold.studies.assessment.bootstrap import BootstrapFigures
 from tenfold.studies.assessment.design import ResamplingDesign
+from tenfold.tables import Labels
 
 DOWNLOAD_CELLS = 1_000_000
 """Further rounds are kept for download while they fit in this many predictions."""
@@ -25,6 +26,14 @@ MOST_CELLS = 100_000
 """Fewer do where their matrices would have more cells than this."""
 MOST_CLASSES_DRAWN = 20
 CURVE_POINTS = 200
+MOST_GROUPS_SHOWN = 100
+
+
+class GroupFigures(Result):
+    group: Label
+    n: int
+    """Its rows that were tested."""
+    metrics: dict[str, float | None]
 
 
 class Assessed(Result):
@@ -40,6 +49,8 @@ class Assessed(Result):
     """Of the same predictions, pooled. With 3 to 20 classes: calibration of the best candidate's likeliest class."""
     class_curves: list[Curves] | None = omitted()
     """With 3 to 20 classes, the best candidate's curves of each class against the rest."""
+    groups: list[GroupFigures] | None = omitted()
+    """With up to 100 `groups`, each one's own figures, from the same predictions. Given for the 10 best candidates."""
 
 
 class Estimand(Result):
@@ -50,29 +61,44 @@ class Estimand(Result):
     description: str
     splits: int
     train_rows: int
-    """The training size that the figures hold for."""
+    """The training size that the figures hold for: the mean over the test rows, where the sizes differ."""
+    train_rows_range: tuple[int, int] | None = omitted()
+    """The smallest and the largest training set."""
     test_rows: int
     """The rows that were tested at least once."""
 
 
 def estimand(design: ResamplingDesign, subject: str) -> Estimand:
     """`subject` names what is trained, as in "the learner"."""
-    rows = len(design.data) if design.is_bootstrap else len(design.last.train)
+    trained, tested = _sizes(design)
+    rows, least, most = round(float(np.average(trained, weights=tested))), int(trained.min()), int(trained.max())
     new = "new rows" if design.data.groups is None else "rows of new groups"
     if design.is_holdout:
         kind, text = "conditional", f"the one model that {subject} gave on the {rows:,} training rows, on {new}"
     elif isinstance(design.resampling, TimeSeries):
-        rows = round(float(np.mean([len(split.train) for split in design.splits])))
+        rows = round(float(trained.mean()))
         kind, text = "forward", f"{subject} on the period after its training rows, of which it had {rows:,} on average"
     else:
-        kind, text = "expected", f"{subject} on {new}, averaged over training sets of about {rows:,} rows"
+        sizes = f"about {rows:,}" if most - least <= max(1, rows / 20) else f"{least:,} to {most:,}"
+        kind, text = "expected", f"{subject} on {new}, averaged over training sets of {sizes} rows"
     return Estimand(
         kind=kind,
         description=f"The performance of {text}.",
         splits=len(design.splits),
         train_rows=rows,
+        train_rows_range=(least, most),
         test_rows=len(design.blocks.tested),
     )
+
+
+def _sizes(design: ResamplingDesign) -> tuple[Ints, Ints]:
+    """The training and the test rows of each split. The bootstrap's estimators stand for all rows."""
+    if design.is_bootstrap:
+        return np.array([len(design.data)]), np.array([1])
+    if isinstance(design.splits, Folds):
+        return len(design.data) - np.diff(design.splits.bounds), np.diff(design.splits.bounds)
+    trained, tested = np.array([(len(split.train), len(split.test)) for split in design.splits]).T
+    return trained, tested
 
 
 def keeping_predictions(design: ResamplingDesign, candidates: int, probabilistic: bool) -> ResamplingDesign:
@@ -80,6 +106,9 @@ def keeping_predictions(design: ResamplingDesign, candidates: int, probabilistic
     cells = candidates * len(design.last.test) * design.round_size * len(design.data.classes or [None])
     cheap = probabilistic and candidates <= MOST_DETAILED and cells <= 10 * DOWNLOAD_CELLS
     scores = design.scores or (cheap and design.data.classes is not None)
+    if design.is_holdout:  # A total, such as the deviance, is that of the test rows, as it is for sent predictions.
+        options = {**design.data.metric_options, "size": len(design.last.test)}
+        design = replace(design, data=replace(design.data, metric_options=options))
     return replace(design, scores=scores, kept_splits=max(1, DOWNLOAD_CELLS // cells) * design.round_size)
 
 
@@ -88,6 +117,10 @@ def assessed(assessment: Assessment, detailed: list[int]) -> list[dict[str, Any]
     design = assessment.design
     columns = zip(assessment.estimates(), assessment.training(), assessment.bootstrap(), strict=True)
     fields: list[dict[str, Any]] = [{"metrics": m, "training": t, "bootstrap": b} for m, t, b in columns]
+    if detailed and (groups := design.data.groups) is not None and groups.max() < MOST_GROUPS_SHOWN:
+        best = detailed[:MOST_DETAILED]
+        for index, own in zip(best, _by_group(design, groups, assessment.collected.predictions(best)), strict=True):
+            fields[index]["groups"] = own
     if design.data.classes is None or not detailed:
         return fields
     classes = len(design.data.classes)
@@ -108,6 +141,22 @@ def assessed(assessment: Assessment, detailed: list[int]) -> list[dict[str, Any]
                 whole, of_classes = model_curves(scorer.sample(place), CURVE_POINTS, calibration, confidence)
             fields[index] |= {"curves": whole, "class_curves": of_classes or None}
     return fields
+
+
+def _by_group(design: ResamplingDesign, groups: Ints, predictions: Predictions) -> list[list[GroupFigures]]:
+    """For each candidate, from each row's first prediction."""
+    first = _first_of_each_row(predictions.rows)
+    codes, sizes = np.unique(own := groups[predictions.rows[first]], return_counts=True)
+    scorer = Scorer(design.data, predictions.take(first[own.argsort(kind="stable")], np.cumsum([0, *sizes])))
+    names, values = [each.name for each in design.metrics], np.stack([*map(scorer.by_split, design.metrics)], axis=-1)
+    labels = [design.data.group_names[code] if design.data.group_names else code for code in codes.tolist()]
+    return [
+        [
+            GroupFigures(group=label, n=size, metrics=dict(zip(names, map(finite, figures), strict=True)))
+            for label, size, figures in zip(labels, sizes.tolist(), by_group, strict=True)
+        ]
+        for by_group in values.tolist()
+    ]
 
 
 def calibration_warnings(assessment: Assessment, index: int, name: str = "") -> list[Notice]:
@@ -153,6 +202,11 @@ def download(design: ResamplingDesign, kept: Ints, found: Predictions, names: li
         "split": splits,
         "candidate": pl.Series(names).gather(which),
     }
+    if data.groups is not None:
+        groups = pl.Series(data.group_names or range(data.groups.max() + 1), strict=False)
+        columns["group"] = groups.gather(data.groups[rows])
+    if data.time is not None:
+        columns["time"] = data.time[rows]
     if data.classes is None:
         return pl.DataFrame(columns | {"y_true": truth, "y_pred": values})
     labels = pl.Series(data.classes, strict=False)
@@ -163,4 +217,6 @@ def download(design: ResamplingDesign, kept: Ints, found: Predictions, names: li
             columns["y_score"] = scores[:, data.positive]
         else:
             columns |= {f"score_{label}": scores[:, place] for place, label in enumerate(data.classes)}
+    if data.positive not in (None, Labels(data.classes, []).positive(None)):
+        columns["positive"] = labels.gather(np.full(len(rows), data.positive))
     return pl.DataFrame(columns)

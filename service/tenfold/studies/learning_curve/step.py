@@ -7,16 +7,16 @@ from typing import Self
 
 import numpy as np
 
-from tenfold.arrays import Floats
 from tenfold.fitting import Engine, FitDiagnostics, FitRequest
 from tenfold.fitting.result import training_rows
-from tenfold.inference.distributions import critical
+from tenfold.inference.resampled import Resampled
+from tenfold.inference.sampling import Spread
+from tenfold.inference.training_sets import training_set_spread, widened
 from tenfold.limits import Limits
 from tenfold.metrics import Scorer
 from tenfold.resampling import Drawn, Split
 from tenfold.schemas import Estimate, Request
 from tenfold.studies.assessment import Assessment, ResamplingDesign
-from tenfold.studies.assessment.estimate import MetricEstimate
 from tenfold.studies.learning_curve.training_sets import TrainingSets
 from tenfold.studies.parts import LONGEST_SECONDS, Batch, in_whole_rounds
 from tenfold.studies.setup import Setup
@@ -33,6 +33,9 @@ class Found:
     test: list[dict[str, Estimate]]
     train: list[dict[str, Estimate]]
     diagnostics: FitDiagnostics
+    tested: Resampled
+    luck: dict[str, Spread]
+    """For each metric on the test rows, the error that the training sets add to that of `tested`."""
 
 
 @dataclass(frozen=True)
@@ -84,14 +87,14 @@ class CurvePoint:
 
     def read(self, own: Mapping[int, Batch], parts: Sequence[Part]) -> Found:
         """`own` holds this step's batches, by their place among all `parts`."""
-        (tested, test), (_, train) = (
+        (tested, test, luck), (_, train, _) = (
             self._assess(side, list(own.values()), (parts[index] for index in own)) for side in self.designs
         )
-        return Found(test, train, tested.collected.diagnostics)
+        return Found(test, train, tested.collected.diagnostics, tested.resampled, luck)
 
     def _assess(
         self, side: str, cuts: Sequence[Batch], parts: Iterable[Part]
-    ) -> tuple[Assessment, list[dict[str, Estimate]]]:
+    ) -> tuple[Assessment, list[dict[str, Estimate]], dict[str, Spread]]:
         design = self.designs[side]
         by_split = np.empty((len(design.metrics), len(self.engine.candidates), len(design.splits)))
 
@@ -100,40 +103,15 @@ class CurvePoint:
             return {name.removeprefix(f"{side}/"): value for name, value in part.items() if name.startswith(side)}
 
         assessment = Assessment.of(design, cuts, map(own, cuts, parts))
-        estimates = assessment.estimates()
-        for (name, reading), values in zip(assessment.readings.items(), by_split, strict=True):
-            for found, below, above in zip(estimates, *_luck_of_the_samples(reading, values), strict=True):
-                found[name] = _widened(found[name], below, above, reading.span)
-        return assessment, estimates
+        estimates, luck = assessment.estimates(), {}
+        for metric, values in zip(design.metrics, by_split, strict=True):
+            luck[metric.name] = spread = training_set_spread(assessment.resampled, metric, values)
+            wider = widened(assessment.resampled, metric, assessment.of_metric(metric.name), spread)
+            for found, estimate in zip(estimates, wider, strict=True):
+                found[metric.name] = estimate
+        return assessment, estimates, luck
 
 
 def _on_own_rows(splits: Sequence[Split], most: int, key: int) -> Split:
     split = splits[key]
     return replace(split, test=training_rows([split], True, most)[0])
-
-
-@np.errstate(all="ignore")
-def _luck_of_the_samples(reading: MetricEstimate, by_split: Floats) -> tuple[Floats, Floats]:
-    """The margins below and above for a small training set being good or bad on all rows at once.
-
-    An interval from the rows does not see that. It is the spread between splits beyond what their test rows explain,
-    shifted towards its long tail as in Hall's transformation.
-    """
-    design, defined = reading.design, np.isfinite(by_split)
-    count = defined.sum(axis=1)
-    centred = np.where(defined, by_split - (np.where(defined, by_split, 0).sum(axis=1) / count)[:, None], 0)
-    spread = np.square(centred).sum(axis=1) / (count - 1)
-    from_rows = np.square(reading.pulls).sum(axis=1) * len(design.blocks.tested) / len(design.last.test)
-    error = np.sqrt(np.maximum(spread - from_rows, 0) / count)
-    quantile = critical(design.confidence, np.maximum(count - 1, 1))
-    shift = (centred**3).sum(axis=1) / (count * spread) ** 1.5 * (2 * quantile**2 + 1) / 3
-    below, above = (np.nan_to_num(error * (quantile + np.maximum(side * shift, 0))) for side in (-1, 1))
-    return below, above
-
-
-def _widened(estimate: Estimate, below: float, above: float, span: tuple[float, float]) -> Estimate:
-    value, lower, upper = estimate.value, estimate.lower, estimate.upper
-    if value is None or lower is None or upper is None:
-        return estimate
-    lower, upper = value - np.hypot(value - lower, below), value + np.hypot(upper - value, above)
-    return Estimate.of(value, max(lower, span[0]), min(upper, span[1]), estimate.method)

@@ -1,0 +1,81 @@
+"""The rows of a request's models to the inference that their design calls for."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from tenfold.evaluation.rows import Kept
+from tenfold.inference.accumulator import Accumulator
+from tenfold.inference.blocks import Blocks
+from tenfold.inference.estimates import Inference
+from tenfold.inference.models import Models
+from tenfold.inference.one_split import OneSplit
+from tenfold.inference.resampled import Resampled
+from tenfold.metrics import Metric, Predictions, Scorer
+from tenfold.metrics.sample import Rows
+from tenfold.schemas import Estimate, Notice
+from tenfold.tables.dataset import Dataset
+
+
+def about_baseline(
+    models: Models, metrics: Sequence[Metric], names: Sequence[str], estimates: Sequence[Mapping[str, Estimate]]
+) -> list[Notice]:
+    """By accuracy or R², where every model has it."""
+    for metric in metrics:
+        if metric.name in ("accuracy", "r2") and all(metric.name in own for own in estimates):
+            own = {index: each[metric.name] for index, each in enumerate(estimates)}
+            return models.baseline_warnings(metric, dict(enumerate(names)), own)
+    return []
+
+
+def by_model(models: Models, metrics: Sequence[Metric]) -> list[dict[str, Estimate]]:
+    columns = [models.estimates(metric) for metric in metrics]
+    return [dict(zip((metric.name for metric in metrics), own, strict=True)) for own in zip(*columns, strict=True)]
+
+
+def sent_models(
+    models: Sequence[Rows],
+    kept: Kept,
+    metrics: Sequence[Metric],
+    inference: Inference,
+    confidence: float,
+    usable: Mapping[Metric, Sequence[bool]] | None = None,
+) -> Models:
+    """`usable` marks the models that each metric applies to, where that is not all of them."""
+    if kept.splits is None:
+        shared = [metric for metric in metrics if usable is None or all(usable[metric])]
+        return OneSplit(models, kept.design, shared, inference, confidence)
+    splits, truth = kept.splits, kept.once(models[0])
+    classes = tuple(range(truth.classes)) or None
+    data = Dataset(
+        np.empty((len(truth), 0)),
+        truth.truth,
+        (),
+        classes,
+        truth.positive,
+        kept.groups,
+        kept.time,
+        metric_options=vars(truth.options),
+    )
+    spans, count = list(pairwise(splits.rounds.tolist())), len(splits.bounds) - 1
+    blocks = Blocks.of(
+        data,
+        (splits.rows[splits.bounds[start] : splits.bounds[stop]] for start, stop in spans),
+        len(spans),
+        splits.trained * (len(data) * count / len(splits.rows) - 1),
+        weights=kept.design.weights,
+        frequency=kept.design.frequency,
+    )
+    if splits.trained and len(splits.rows) == len(data) * len(spans):
+        blocks = blocks.tested_in(count // len(spans))
+    accumulator = Accumulator.blank(len(metrics), len(models), len(blocks))
+    for index, rows in enumerate(models):
+        places = [place for place, metric in enumerate(metrics) if usable is None or usable[metric][index]]
+        scores = None if rows.scores is None else rows.scores[None]
+        predictions = Predictions(splits.rows, splits.bounds, rows.predicted[None], scores)
+        for repeat, span in enumerate(spans):
+            scorer = Scorer(data, predictions.of_splits(*span))
+            own = Accumulator.of_round(scorer, [metrics[place] for place in places], blocks, repeat)
+            accumulator.merge(own, np.array([index]), places)
+    return Resampled(truth, blocks, metrics, accumulator, inference, confidence)

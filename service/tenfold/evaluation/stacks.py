@@ -1,0 +1,131 @@
+"""Tables that stack several models or repeats. Pooled, they would give a blend of the models, and too many rows."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tenfold.arrays import Ints
+from tenfold.errors import InputError
+from tenfold.evaluation.long_table import occurrence
+from tenfold.tables import Fields, Table
+
+_ROW = re.compile(r"\.?row[_ .]?(ids?|index|idx|number|no)?", re.IGNORECASE)
+_ID = re.compile(r"(.*[_ .])?(id|idx|index|key)|(?-i:.*[a-z]I[dD])|unnamed: 0", re.IGNORECASE)
+_MODEL = re.compile(
+    r"\.?(model|candidate|learner|algorithm|classifier|estimator|config|wflow)([_ .]?(id|name))?", re.IGNORECASE
+)
+_DOWNLOAD = ("row", "split", "candidate", "y_true", "y_pred")
+_MOST_COPIES, _LONGEST_PATTERN = 1000, 20
+
+
+def is_download(table: Table | None) -> bool:
+    """Whether the table is a study's predictions download."""
+    return table is not None and all(name in table.cells for name in _DOWNLOAD)
+
+
+def download_settings(table: Table) -> dict[str, Any]:
+    """The request fields that a study's download implies."""
+    scores = {name.removeprefix("score_"): name for name in table.names if name.startswith("score_")}
+    found: dict[str, Any] = {"row_id": "row", "folds": "split", "y_score": scores or None}
+    found |= {field: name for field, name in (("groups", "group"), ("time", "time")) if name in table.cells}
+    if "positive" in table.cells:
+        found["positive"] = table.column("positive", "/positive").distinct().values[0]
+    return found
+
+
+def has_several_candidates(table: Table) -> bool:
+    """In a download. That of a selection names several too, but each only in the splits that picked it."""
+    rows, splits = (_codes(table, name) for name in ("row", "split"))
+    return bool(occurrence(splits * (rows.max() + 1) + rows).any())
+
+
+def refuse_stacks(fields: Fields, truth: Any, row_id: Ints | None, grouped: bool) -> None:
+    """Looks among the columns that the request does not use. `row_id` is the field's codes, where it is given."""
+    table = fields.table
+    if table is None or table.rows != len(truth):
+        return
+    unused = [name for name in table.names if name not in fields.used]
+    if is_download(table):
+        if "candidate" in unused and has_several_candidates(table):
+            raise _refusal("Column 'candidate' names several models", "candidate", "row")
+        return
+    for name in unused:
+        if _MODEL.fullmatch(name) and _same_in_each(_codes(table, name), truth if row_id is None else row_id):
+            identifier = next((each for each in unused if each != name and _names_rows(table, each, truth)), None)
+            raise _refusal(f"Column {name[:60]!r} names several models of the same rows", name, identifier)
+    if row_id is not None or grouped:
+        return
+    for name in unused:
+        if _names_rows(table, name, truth):
+            rows = _codes(table, name)
+            others = (each for each in unused if each != name and _same_in_each(_codes(table, each), rows))
+            cause = f"Column {name[:60]!r} names only {rows.max() + 1:,} rows in {len(rows):,} lines"
+            raise _refusal(cause, next(others, None), name)
+    for layout in _copies(truth) if unused else ():
+        for name in unused:
+            codes = _codes(table, name)[layout]
+            if (codes == codes[:, :1]).all() and len(set(codes[:, 0])) == len(codes):
+                raise _refusal(f"Every value of column {name[:60]!r} has the same `y_true`, row for row", name, None)
+
+
+def _refusal(cause: str, model: str | None, row_id: str | None) -> InputError:
+    rows = f'"row_id": "{row_id[:60]}"' if row_id else "`row_id`"
+    named = f'"model": "{model[:60]}"' if model else "`model`"
+    return InputError(
+        f"{cause}, so the table stacks several models or repeats, which must not be pooled. For each model's own "
+        f"figures, send it to /v1/metrics/comparison with {named}{f' and {rows}' if row_id else ''}. For repeats of "
+        f"one model set {rows}, and `folds` if they are cross-validated. If the lines really are different rows, set "
+        '"row_id": false, or name related ones in `groups`.',
+        "/row_id",
+    )
+
+
+def _codes(table: Table, name: str) -> Ints:
+    """Empty cells share the code 0 with the first value, which can only hide a stack."""
+    try:
+        return np.maximum(table.column(name, "/file").distinct().codes, 0).astype(np.int64)
+    except InputError:
+        return np.zeros(table.rows, dtype=np.int64)
+
+
+def _names_rows(table: Table, name: str, truth: Any) -> bool:
+    """Whether an identifier repeats, always with the same truth. Unless it is called "row", all equally often."""
+    if not (_ROW.fullmatch(name) or _ID.fullmatch(name)):
+        return False
+    codes = _codes(table, name)
+    counts = np.bincount(codes)
+    if counts.max() < 2 or (not _ROW.fullmatch(name) and (counts.min() < counts.max() or counts.max() > len(counts))):
+        return False
+    one = np.empty(len(counts), dtype=truth.dtype)
+    one[codes] = truth
+    return bool(np.array_equal(one[codes], truth, equal_nan=True))
+
+
+def _same_in_each(parts: Ints, values: Any) -> bool:
+    """Whether two or more parts hold the same values, in any order."""
+    counts = np.bincount(parts)
+    if not 1 < len(counts) <= _MOST_COPIES or counts.min() < max(counts.max(), 2):
+        return False
+    table = values[np.lexsort([values, parts])].reshape(len(counts), -1)
+    return bool((table == table[0]).all())
+
+
+def _copies(truth: Any) -> Iterator[Ints]:
+    """The lines as copies by rows, for each way in which the truth is one irregular sequence several times over."""
+    lines = len(truth)
+    counts = np.arange(2, min(_MOST_COPIES, lines // (2 * _LONGEST_PATTERN)) + 1)
+    for count in counts[lines % counts == 0].tolist():
+        for order in ("C", "F"):
+            table = truth.reshape((count, -1), order=order)
+            start = table[:, : 2 * _LONGEST_PATTERN]
+            if (start == start[0]).all() and _irregular(table[0]) and (table == table[0]).all():
+                yield np.arange(lines).reshape(table.shape, order=order)
+
+
+def _irregular(values: Any) -> bool:
+    """Stratified folds of sorted or alternating classes also have the same truth, row for row."""
+    if np.count_nonzero(values[1:] != values[:-1]) < len(np.unique(values)) < len(values) / 2:
+        return False
+    return not any(np.array_equal(values[lag:], values[:-lag]) for lag in range(1, _LONGEST_PATTERN + 1))

@@ -1,0 +1,119 @@
+"""Several models' predictions of the same rows, to estimates, paired differences and a verdict on the baseline."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tenfold.arrays import Floats, Ints
+from tenfold.errors import listing
+from tenfold.inference.distributions import holm
+from tenfold.inference.estimates import Inference
+from tenfold.metrics.metric import Metric
+from tenfold.metrics.ranking_metrics import class_weights
+from tenfold.metrics.sample import Sample
+from tenfold.schemas import Difference, Estimate, Notice, finite
+
+EVERY_PAIR_UP_TO = 10
+
+
+class Models(ABC):
+    """Models are named by their positions. `OneSplit` and `Resampled` are the two kinds."""
+
+    inference: Inference
+
+    @abstractmethod
+    def values(self, metric: Metric) -> Floats:
+        """Each model's value; NaN where it has none."""
+
+    @abstractmethod
+    def estimates(self, metric: Metric) -> list[Estimate]:
+        """Each model's value with its interval."""
+
+    @abstractmethod
+    def gaps(self, metric: Metric, a: Ints, b: Ints) -> list[Estimate]:
+        """Models `a` less models `b`, pair by pair, with an interval and a p-value. All of them have a value."""
+
+    @abstractmethod
+    def tested_rows(self) -> Sample:
+        """Each tested row once, with its truth and its weight."""
+
+    @abstractmethod
+    def baseline_gaps(self, metric: Metric, which: Ints, constant: Sample) -> list[Estimate]:
+        """These models less the `constant_model`, with an interval even where the request asks for none."""
+
+    def differences(
+        self, metric: Metric, names: Sequence[str], why_undefined: Callable[[int], str] | None = None
+    ) -> list[Difference]:
+        """Every pair, or each of many against the best, with Holm's adjustment.
+
+        The best was picked by looking at every pair, so every pair counts in the adjustment.
+        """
+        values, count = self.values(metric), len(names)
+        defined, best = np.isfinite(values), int(metric.badness(values).argmin())
+        a, b = np.triu_indices(count, 1) if count <= EVERY_PAIR_UP_TO else (np.delete(range(count), best), [best])
+        a, b = np.broadcast_arrays(a, b)
+        tested = defined[a] & defined[b]
+        gaps = self.gaps(metric, a[tested], b[tested]) if tested.any() else []
+        adjusted = holm([gap.p_value for gap in gaps], int(defined.sum() * (defined.sum() - 1) // 2))
+        answers, found = zip(gaps, adjusted, strict=True), []
+        for first, second, known in zip(a.tolist(), b.tolist(), tested.tolist(), strict=True):
+            lacking = second if defined[first] else first
+            cause = "" if known else why_undefined(lacking) if why_undefined else metric.undefined
+            gap, p = next(answers) if known else (Estimate.undefined(f"{names[lacking]!r} has no value. {cause}"), None)
+            found.append(Difference(**dict(gap), a=names[first], b=names[second], metric=metric.name, p_adjusted=p))
+        return found
+
+    @np.errstate(all="ignore")
+    def baseline_warnings(
+        self, metric: Metric, names: Mapping[int, str], estimates: Mapping[int, Estimate]
+    ) -> list[Notice]:
+        """Names the models that neither their own interval nor a paired one shows to beat a constant prediction.
+
+        `estimates` may have been corrected for a pick, which then moves the paired interval too.
+        """
+        constant = constant_model(self.tested_rows(), metric)
+        baseline = finite(float(metric.value(constant)))
+        if baseline is None and metric.low == -1:  # A constant has no correlation, and no skill is one of 0.
+            baseline = 0.0
+        if baseline is None or not metric.monotone or baseline == metric.ideal:
+            return []
+        unit = float(np.float64(self.inference.unit) ** metric.power)
+        sign = 1 if metric.higher_is_better else -1
+
+        def lead(estimate: Estimate, over: float) -> float:
+            worst = estimate.lower if metric.higher_is_better else estimate.upper
+            return np.nan if worst is None else sign * (worst - over)
+
+        shown = {index: value for index in names if (value := estimates[index].value) is not None}
+        doubtful = [index for index in shown if not lead(estimates[index], baseline * unit) > 0]
+        gaps = self.baseline_gaps(metric, np.array(doubtful), constant) if doubtful else []
+        luck = self.values(metric) * unit if doubtful else np.empty(0)
+        weak = [
+            index for index, gap in zip(doubtful, gaps, strict=True) if not lead(gap, luck[index] - shown[index]) > 0
+        ]
+        if not weak:
+            return []
+        named = listing(names[index] for index in weak if names[index]) or "these predictions"
+        guess = "commonest class" if constant.rows.classes else "quantile" if metric.name == "pinball" else "mean"
+        message = (
+            f"Always predicting the {guess} gives {metric.name} {baseline * unit + 0:.4g}. Not clearly better than "
+            f"that: {named}. There may be little to predict, or too few rows to show it."
+        )
+        return [Notice(code="no_better_than_baseline", message=message)]
+
+
+def constant_model(sample: Sample, metric: Metric) -> Sample:
+    """The same rows, predicted by the mean or quantile, or by the commonest class with the classes' shares."""
+    rows = sample.rows
+    if metric.name == "pinball":
+        level = np.quantile(rows.truth, rows.options.quantile, method="inverted_cdf", weights=sample.weights)
+        predicted, scores = np.full(len(rows), level), None
+    elif not rows.classes:
+        predicted, scores = np.full(len(rows), sample.mean(rows.truth)), None
+    else:
+        sizes = class_weights(sample)
+        predicted = np.full(len(rows), sizes.argmax())
+        scores = np.broadcast_to(sizes / sizes.sum(), (len(rows), rows.classes))
+    return Sample(replace(rows, predicted=predicted, scores=scores), sample.weights)
