@@ -118,7 +118,7 @@ class ModelScores:
 
         def of_losses() -> dict[str, Estimate]:
             found = self.of_cells.estimates(needing(metrics, "predictions"))
-            # A copy of the rows takes their losses with it when it goes, before the ranking needs the memory.
+            # A copy of the rows takes their losses with it when it goes, which leaves the memory to the ranking.
             return found | Evaluation(replace(rows), design, inference).estimates(losses)
 
         def of_calibration() -> dict[str, Estimate]:
@@ -133,7 +133,7 @@ class ModelScores:
                 places(rows)  # Each row's rank will be needed, and then serves the areas too.
             return self.of_rows.estimates(needing(metrics, "scores"))
 
-        if design.plain or rows.classes > 2 or inference.rounds:  # Then the ranking uses both threads itself.
+        if rows.classes > 2 or inference.rounds:  # Then the ranking uses both threads itself.
             parts = [*side_by_side(call, [of_losses, of_calibration], 0 if inference.rounds else len(rows)), of_ranks()]
         else:
             parts = side_by_side(call, [of_ranks, of_losses, of_calibration], len(rows))

@@ -13,7 +13,11 @@ MAGNITUDE = np.int64(2**63 - 1)
 """A double's bits sort as integers once those of a negative one are replaced by minus its magnitude."""
 
 _RADIX_FROM = 20_000
-_MOST_SLOTS, _SLOTS_BEYOND_CACHE, _NEARLY_SORTED = 16_384, 2_048, 24
+_NEARLY_SORTED = 24
+_MOST_SLOTS = 16_384
+"""A part with fewer keys than this is spread over three slots a key, which all but sorts it."""
+_MOST_PIECES, _PIECE = 4_096, 200
+"""A longer part is first cut into pieces of at least this many keys on average."""
 
 
 def sort_keys(keys: Ints, scratch: Ints) -> None:
@@ -57,7 +61,9 @@ def _radix_sort(keys: Ints, scratch: Ints, counts: Ints, pending: Ints) -> None:
         if low == high:
             continue
         span, shift = np.uint64(high - low), np.uint64(0)
-        slots = np.uint64(min(4 * len(part), _MOST_SLOTS) if len(part) < _MOST_SLOTS else _SLOTS_BEYOND_CACHE)
+        slots = np.uint64(
+            min(3 * len(part), _MOST_SLOTS) if len(part) < _MOST_SLOTS else min(len(part) // _PIECE, _MOST_PIECES)
+        )
         while span >> shift >= slots:
             shift += np.uint64(1)
         used, reached = np.int64(span >> shift) + 1, 0
