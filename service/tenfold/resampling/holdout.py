@@ -7,10 +7,10 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from tenfold.arrays import generator
+from tenfold.arrays import Ints, generator
 from tenfold.resampling.method import Method
 from tenfold.resampling.splits import Drawn, Split, others
-from tenfold.resampling.time_series import forward_split, time_steps
+from tenfold.resampling.time_series import last_period, time_steps
 from tenfold.resampling.units import Units
 from tenfold.tables import Values
 from tenfold.tables.dataset import Dataset
@@ -67,7 +67,7 @@ class Holdout(_TestSet):
             return list(self._random_splits(data, seed, 1))
         steps, count = time_steps(data)
         start = count - self._test_count(count, "distinct times")
-        return [forward_split(data, steps < start, steps >= start, seed, 0)]
+        return [last_period(data, steps, start, seed)]
 
     def _marked(self, data: Dataset, field: str) -> Split:
         marks = self._column(data, field)
@@ -76,7 +76,7 @@ class Holdout(_TestSet):
             raise self._refusal(field, f"`{field}` is the same in every row. It must be true in some, false in others.")
         self._refuse_divided_groups(data, marks, field)
         train = others(len(data), test)
-        if data.time is not None and data.time[train].max() >= data.time[test].min():
+        if not _is_later(data, train, test):
             raise self._refusal(
                 field, "Not every test row is later than the training rows. Mark the latest rows, or leave `time` out."
             )
@@ -94,6 +94,16 @@ class Subsampling(_TestSet):
 
     def _split(self, data: Dataset, seed: int) -> Drawn:
         return self._random_splits(data, seed, self.repeats)
+
+
+def _is_later(data: Dataset, train: Ints, test: Ints) -> bool:
+    """Whether every test row follows the training rows: those of its own series, where there are series."""
+    if data.time is None:
+        return True
+    series = np.zeros(len(data), dtype=np.int64) if data.series is None else data.series
+    latest = np.full(series.max() + 1, -np.inf)
+    np.maximum.at(latest, series[train], data.time[train])
+    return bool((data.time[test] > latest[series[test]]).all())
 
 
 def _draw(units: Units, count: int, seed: int, key: int) -> Split:

@@ -1,24 +1,20 @@
 """What a reviewer would raise about a study's data before any fit. Each check takes time linear in the rows."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tenfold.arrays import Bools, Floats, Ints, generator
+from tenfold.arrays import Floats, Ints, generator
 from tenfold.errors import listing
 from tenfold.learners import Candidate
 from tenfold.resampling import Split
 from tenfold.schemas import Notice
+from tenfold.studies.leaks import leaking_features
 from tenfold.studies.setup import Setup
 from tenfold.tables.dataset import Dataset
 
 SAMPLED_ROWS = 500
-LEAK_RATIO = {"classification": 0.02, "regression": 0.06}
-"""How much of the target's usual change may be left between rows that are neighbours in a feature."""
-FEWEST_CHANGES = 9
-"""With fewer changes expected between neighbours than this, one of many features may show none by chance."""
 SCALE_RATIO = 10
 
 
@@ -30,7 +26,7 @@ def data_warnings(setup: Setup) -> list[Notice]:
     rows = _sampled_rows(data)
     columns = np.ascontiguousarray(data.X[rows].T)
     found = (
-        _leaking_features(data, columns, data.y[rows], candidates),
+        leaking_features(data, columns, data.y[rows], candidates),
         _duplicate_rows(data, columns),
         _unscaled_features(data, columns, candidates),
     )
@@ -42,11 +38,13 @@ def rare_classes(data: Dataset, split: Split) -> list[Notice]:
     if data.classes is None:
         return []
     classes, count = data.y.astype(np.int64), len(data.classes)
+    units, tested = len(data), len(split.test)
     if data.groups is not None:
         classes = np.unique(data.groups * count + classes) % count
-    folds = 0 if len(split.test) == 1 else round(len(data) / len(split.test))
+        units, tested = int(data.groups.max()) + 1, len(np.unique(data.groups[split.test]))
+    folds = 0 if tested == 1 else round(units / tested)
     sizes = np.bincount(classes, minlength=count)
-    rare = np.flatnonzero(sizes < max(folds, 3))
+    rare = np.flatnonzero(sizes < min(max(folds, 3), units))
     if not len(rare):
         return []
     noun = "rows" if data.groups is None else "groups"
@@ -66,43 +64,6 @@ def _sampled_rows(data: Dataset) -> Ints:
     classes = data.y.astype(np.int64)
     chances = max(SAMPLED_ROWS / len(data.classes), 5) / np.bincount(classes)[classes]
     return rng.permutation(np.flatnonzero(rng.random(len(data)) < chances))
-
-
-def _leaking_features(data: Dataset, columns: Floats, y: NDArray[Any], learners: Sequence[Candidate]) -> Notice | None:
-    used = np.zeros(len(columns), dtype=bool)
-    for inputs in {option.inputs for learner in learners for option in learner.alternatives or (learner,)}:
-        used[inputs.index] = True
-    glance = SAMPLED_ROWS // 8
-    suspects = np.flatnonzero(used)
-    if len(y) > glance:
-        suspects = suspects[_gives_away(data, columns[suspects, :glance], y[:glance], 0.5, 0)]
-    leaks = suspects[_gives_away(data, columns[suspects], y, LEAK_RATIO[data.task], FEWEST_CHANGES)]
-    if not len(leaks):
-        return None
-    message = (
-        f"The feature {listing(data.features[place].name for place in leaks)} predicts the target almost perfectly "
-        "by itself. If it is derived from the target or known only afterwards, name it in `exclude`."
-    )
-    return Notice(code="leaking_feature", message=message)
-
-
-def _gives_away(data: Dataset, columns: Floats, y: NDArray[Any], ratio: float, fewest: int) -> Bools:
-    """Whether the target hardly changes between rows that are neighbours in a feature, or equal in it."""
-    _, levels, counts = np.unique(y, return_inverse=True, return_counts=True)
-    order = np.argsort(columns, axis=1, kind="stable")
-    ordered = np.take_along_axis(columns, order, axis=1)
-    equal = (ordered[:, 1:] == ordered[:, :-1]) | np.isnan(ordered[:, :-1])
-    mostly_equal = 2 * equal.sum(axis=1) > len(y)
-    judged = equal | ~mostly_equal[:, None]
-    unlike = 1 - counts @ counts / len(y) ** 2
-    if data.classes is None:
-        ranks = (np.cumsum(counts) - counts / 2)[levels]
-        changes, usual, unavoidable = np.abs(np.diff(ranks[order])), unlike * len(y) / 3, float(np.ptp(ranks))
-    else:
-        changes, usual, unavoidable = np.diff(levels[order]) != 0, unlike, len(counts) - 1
-    pairs = judged.sum(axis=1)
-    excess = (changes * judged).sum(axis=1) - unavoidable * ~mostly_equal
-    return np.asarray((excess <= ratio * usual * pairs) & (unlike * pairs >= fewest))
 
 
 def _duplicate_rows(data: Dataset, columns: Floats) -> Notice | None:

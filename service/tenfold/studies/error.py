@@ -160,7 +160,7 @@ class ErrorPlan(Plan):
         shown = sorted(order[: max(1, MOST_DOWNLOADED // lines)])
         found = assessment.collected.predictions(shown)
         names = [candidate.name for candidate in self.setup.engine.candidates]
-        return download(self.design, self.setup.kept, found, names, np.repeat(shown, lines))
+        return download(self.design, self.setup, found, names, np.repeat(shown, lines))
 
 
 def plan(request: ErrorRequest, table: Table | None, limits: Limits) -> ErrorPlan:

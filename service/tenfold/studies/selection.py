@@ -205,7 +205,7 @@ class SelectionPlan(Plan):
 
     def _download(self, assessment: Assessment, picks: Ints) -> pl.DataFrame:
         found, names = assessment.collected.predictions([0]), [each.name for each in self.setup.candidates]
-        return download(self.design, self.setup.kept, found, names, picks[found.splits])
+        return download(self.design, self.setup, found, names, picks[found.splits])
 
 
 def plan(request: SelectionRequest, table: Table | None, limits: Limits) -> SelectionPlan:

@@ -1,6 +1,7 @@
 """From a request to the data, candidates and engine that a study works with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,10 +18,12 @@ from tenfold.limits import Limits
 from tenfold.metrics import METRICS, find_metric, find_metrics
 from tenfold.resampling import Bootstrap, Resampling, TimeSeries, default_inner, default_resampling
 from tenfold.schemas import Notice, Result, Task, omitted
+from tenfold.studies.drift import refuse_drift
 from tenfold.studies.study import JobRequest
 from tenfold.synthetic import Problem, ProblemSpec
 from tenfold.tables import DataReport, DataSpec, Prepared, Table, prepare
 from tenfold.tables.dataset import Dataset
+from tenfold.tables.distinct import Cells
 
 DEFAULT_METRICS: dict[Task, tuple[str, ...]] = {
     "regression": ("mse", "rmse", "mae", "r2"),
@@ -81,6 +84,8 @@ class Setup:
     """The source row of each of the data's rows."""
     problems: list[Problem]
     """Each setting of the request's problem; the data is then one sample of the largest."""
+    carried: Mapping[str, Cells]
+    """The group, time, series and identifier columns as they were sent, with every source row."""
 
     @property
     def data(self) -> Dataset:
@@ -140,13 +145,57 @@ def set_up(
         data = replace(data, metric_options={**data.metric_options, "quantile": quantile})
     metrics, select_by = _choose_metrics(request, data, candidates)
     tuning = Tuning(inner or default_inner(data), select_by)
-    if inner is not None or any(candidate.alternatives for candidate in candidates):
-        tuning.inner.split(data, request.seed)  # What fails on all rows would fail inside every fit.
+    if resampling is None and data.time is None and not problems:
+        _check_drift(request, data, candidates)
+    with _explaining_groups(request, prepared.report):
+        if inner is not None or any(candidate.alternatives for candidate in candidates):
+            tuning.inner.split(data, request.seed)  # What fails on all rows would fail inside every fit.
+        if resampling is not None and request.groups is None and data.groups is not None:
+            resampling.split(data, request.seed)
     engine = Engine(data, candidates, request.seed, tuning, request.threshold)
     engine.check()
     resampling = resampling or default_resampling(data)
     warnings = [*prepared.warnings, *_unvouched(learners)]
-    return Setup(learners, engine, tuning, resampling, metrics, prepared.report, warnings, prepared.kept, problems)
+    return Setup(
+        learners,
+        engine,
+        tuning,
+        resampling,
+        metrics,
+        prepared.report,
+        warnings,
+        prepared.kept,
+        problems,
+        prepared.carried,
+    )
+
+
+def _check_drift(request: StudyRequest, data: Dataset, candidates: list[Candidate]) -> None:
+    """A study that takes no `resampling` lets a date pass where `features` names it."""
+    if "resampling" in type(request).model_fields:
+        remedy = (
+            "Set `time` to {name} to test on later rows. If the model is only to fill in gaps, choose a "
+            '`resampling`, such as {{"method": "kfold"}}.'
+        )
+        refuse_drift(data, candidates, remedy)
+    elif request.features is None:
+        remedy = (
+            "To forecast, use the error study with `time`. To go on with this one, name {name} in `exclude`, or in "
+            "`features` if the model is only to fill in gaps."
+        )
+        refuse_drift(data, candidates, remedy, "/exclude")
+
+
+@contextmanager
+def _explaining_groups(request: StudyRequest, report: DataReport) -> Iterator[None]:
+    """A refusal that counts groups must say where they came from, if the request gave none."""
+    try:
+        yield
+    except InputError as error:
+        if request.groups is not None or report.groups is None:
+            raise
+        origin = f"The groups are the values of the identifier {report.groups[:60]!r}; name it in `exclude` for none."
+        raise InputError(f"{error.detail} {origin}", error.pointer) from None
 
 
 def _needs_features(learners: Sequence[AnyLearnerSpec]) -> bool:

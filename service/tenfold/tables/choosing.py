@@ -1,22 +1,26 @@
 """Which columns are features, and why the others are not."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from tenfold.arrays import Floats
+from tenfold.arrays import Floats, Ints
 from tenfold.errors import InputError, listing
 from tenfold.tables.column import Column, Source
 from tenfold.tables.data_spec import DataSpec, IgnoredColumn
 from tenfold.tables.dataset import Feature
 from tenfold.tables.features import Typed, read_typed
 from tenfold.tables.fields import Fields, refuse_infinite
-from tenfold.tables.identifiers import has_identifier_name, why_identifier
+from tenfold.tables.grouping import choose_groups
+from tenfold.tables.identifiers import Identifier, find_identifier, naming
 from tenfold.tables.inline import inline_columns
 from tenfold.tables.table import Table
 
 _TARGETS = ("/target", "/y")
+_NOT_ASKED = "It is not in `features`."
+_LONGEST_NAME = 100
+"""Distinct text that is longer is prose, not the name of a row."""
 
 
 @dataclass
@@ -25,9 +29,20 @@ class Chosen:
     values: list[Floats] = field(default_factory=list)
     ignored: list[IgnoredColumn] = field(default_factory=list)
     raw_columns: dict[str, bool] = field(default_factory=dict)
+    identifiers: list[str] = field(default_factory=list)
+    """The columns that say which row or unit this is."""
+    grouping: Identifier | None = None
+    """The identifier that stands in for `groups`."""
 
 
-def read_features(spec: DataSpec, fields: Fields, named: Collection[str], needed: bool = True) -> Chosen:
+def read_features(
+    spec: DataSpec,
+    fields: Fields,
+    named: Collection[str] = (),
+    needed: bool = True,
+    groups: Ints | None = None,
+    own_splits: Sequence[Ints] = (),
+) -> Chosen:
     """Call it after the other fields are read. `named` holds the columns that learners ask for by name.
 
     They are not `needed` where every learner takes the caller's own columns. What can be read then serves the checks.
@@ -36,30 +51,50 @@ def read_features(spec: DataSpec, fields: Fields, named: Collection[str], needed
         return Chosen()
     table, asked = _feature_table(spec, fields)
     candidates, reasons = _candidates(table, asked, spec.exclude or [], fields.used, named)
-    given = dict(reasons)
-    chosen = Chosen(
-        raw_columns={name: name not in given for name in table.names if fields.used.get(name) not in _TARGETS}
-    )
-    for name in candidates:
+    withheld, unasked = dict(reasons), asked is None and spec.X is None
+    read: dict[str, Typed] = {}
+    identifiers: dict[str, Identifier] = {}
+    # Leaving an identifier out of `features` does not make its rows independent.
+    passed_over = [name for name, reason in reasons.items() if reason == _NOT_ASKED and naming(name)]
+    for name in dict.fromkeys([*candidates, *passed_over]):
         column = fields.measured(table.column(name, "/dataset" if spec.X is None else "/X"))
-        unasked = asked is None and spec.X is None
         try:
-            typed = _read_unasked(name, column) if unasked and name not in named else read_typed(column)
+            lenient = (unasked or name in passed_over) and name not in named
+            typed = _read_unasked(name, column) if lenient else read_typed(column)
             refuse_infinite(column, typed.values)
         except InputError:
-            if needed:
+            if needed and name in candidates:
                 raise
             continue
-        reason = reasons.pop(name, None)
-        if unasked and reason is None:
-            reason = why_identifier(name, typed) or ("It is empty." if np.isnan(typed.values).all() else None)
+        if fields.table is not None and (found := find_identifier(name, column, typed)):
+            identifiers[name] = found
+        is_code = fields.used.get(name) == "/series" or (name in identifiers and identifiers[name].is_learnable)
+        read[name] = _as_category(column) if is_code and typed.type != "category" and not column.declared else typed
+
+    free = [each for name, each in identifiers.items() if name not in fields.used and (unasked or name in passed_over)]
+    grouping, notices = choose_groups(spec, free, own_splits)
+    fields.warnings += notices
+    for identifier in free:
+        if reason := _why_no_feature(identifier, grouping, groups):
+            withheld[identifier.name] = reasons[identifier.name] = reason
+    chosen = Chosen(grouping=grouping)
+    chosen.raw_columns = {name: name not in withheld for name in table.names if fields.used.get(name) not in _TARGETS}
+    for name, typed in read.items():
+        if _is_short_text(typed) or (
+            name in identifiers and identifiers[name].naming in ("index", "identifier", "unit")
+        ):
+            chosen.identifiers.append(name)
+        if name not in candidates:
+            continue
+        reason = reasons.pop(name, None) or (_why_unusable(typed) if unasked else None)
         if reason and name not in named:
             reasons[name] = f"{reason} To use it, name it in `features`."
             continue
         fields.warnings += typed.warnings if needed else []
-        chosen.features.append(Feature(name, typed.levels, on_request=reason is not None))
+        chosen.features.append(Feature(name, typed.levels, on_request=reason is not None, is_date=typed.type == "date"))
         chosen.values.append(typed.values)
-    reasons = reasons if needed else given
+    if not needed:
+        reasons = {name: reason for name, reason in reasons.items() if name in withheld}
     chosen.ignored = [IgnoredColumn(name=name, reason=reasons[name]) for name in table.names if name in reasons]
     if needed and not chosen.features:
         causes = " ".join(f"{column.name[:60]!r}: {column.reason}" for column in chosen.ignored[:5])
@@ -67,14 +102,39 @@ def read_features(spec: DataSpec, fields: Fields, named: Collection[str], needed
     return chosen
 
 
+def _why_no_feature(identifier: Identifier, grouping: Identifier | None, groups: Ints | None) -> str | None:
+    if identifier is grouping:
+        return "It is an identifier that repeats, and is used as `groups`."
+    if identifier.is_category:
+        return None
+    groups = groups if grouping is None else grouping.groups
+    if identifier.repeated_share and groups is not None and identifier.lies_within(groups):
+        return "It is an identifier whose rows the groups keep together, so no value is both trained and tested on."
+    return None if identifier.is_learnable else "It is an identifier or index: most of its values occur only once."
+
+
+def _why_unusable(typed: Typed) -> str | None:
+    if typed.type == "text":
+        return "It is free text or an identifier: text that is nearly all distinct."
+    return "It is empty." if np.isnan(typed.values).all() else None
+
+
+def _is_short_text(typed: Typed) -> bool:
+    return typed.type == "text" and max(map(len, typed.levels or ()), default=0) <= _LONGEST_NAME
+
+
 def _read_unasked(name: str, column: Column) -> Typed:
-    """An identifier will be left out, so it may hold anything, such as C536379 among plain numbers."""
+    """An identifier may hold anything, such as C536379 among plain numbers."""
     try:
         return read_typed(column)
     except InputError as error:
-        if not has_identifier_name(name):
+        if column.declared or naming(name) is None:
             raise InputError(f"{error.detail} To leave it out, name it in `exclude`.", column.pointer) from None
-        return Typed("text", np.full(len(column), np.nan))
+        return _as_category(column)
+
+
+def _as_category(column: Column) -> Typed:
+    return read_typed(Column(column.cells, column.source, column.title, column.pointer, "category"))
 
 
 def _feature_table(spec: DataSpec, fields: Fields) -> tuple[Table, list[str] | None]:
@@ -100,6 +160,7 @@ def _candidates(
 ) -> tuple[list[str], dict[str, str]]:
     """The columns to read, and the reasons that are known before reading for a column to be no feature."""
     targets = {name for name, pointer in used.items() if pointer in _TARGETS}
+    used = {name: pointer for name, pointer in used.items() if pointer != "/series"}  # A known series is a feature.
     roles = {name: f"It is used as `{pointer.rpartition('/')[2]}`." for name, pointer in used.items()}
     excluded = {table.resolve(name, f"/exclude/{place}") for place, name in enumerate(exclude)}
     if asked is None:
@@ -110,7 +171,7 @@ def _candidates(
         if leaked := targets.intersection(wanted):
             raise InputError(f"`features` names the target, {listing(leaked)}. Leave it out.", "/features")
         names = list(wanted)
-        reasons = {name: roles.get(name, "It is not in `features`.") for name in table.names if name not in wanted}
+        reasons = {name: roles.get(name, _NOT_ASKED) for name in table.names if name not in wanted}
     reasons |= dict.fromkeys(excluded, "It is in `exclude`.")
     kept = [name for name in names if name not in excluded]
     return kept, {name: reason for name, reason in reasons.items() if name not in targets}

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from tenfold.schemas import Label, Result, Task
+from tenfold.schemas import Label, Result, Task, omitted
 from tenfold.tables.loading import TableSpec
 from tenfold.tables.values import Matrix, Values
 
@@ -25,9 +25,14 @@ class DataSpec(TableSpec):
     exclude: list[str] | None = None
     """Columns not to learn from."""
     groups: Values | None = None
-    """Rows with the same value here, such as one patient's, stay on one side of every split."""
+    """Rows with the same value here, such as one patient's, stay on one side of every split.
+
+    Left out, an identifier that repeats with many values serves, unless it is in `features` or `exclude`.
+    """
     time: Values | None = None
     """Each row's time, as numbers or dates, so that no model is trained on the future."""
+    series: Values | None = None
+    """With `time`: which series, such as a shop's, each row belongs to. Every series is tested on its own future."""
     positive: Label | float | None = None
     """Which of two classes is the positive one."""
     missing: Literal["impute", "drop"] = "impute"
@@ -50,6 +55,8 @@ class DataReport(Result):
     target: str | None = None
     classes: list[Label] | None = None
     positive: Label | None = None
+    groups: str | None = omitted()
+    """The column whose rows were kept together, whether the request named it or not."""
     rows_without_target: int = 0
     rows_dropped: int = 0
     """Other rows that were left out for a missing value."""

@@ -18,6 +18,7 @@ class Feature:
     """A category's levels, sorted; its column holds their positions. None for a number."""
     on_request: bool = False
     """An identifier that some learner's `features` names. Learners that name no features must not see it."""
+    is_date: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Dataset:
     """The position of the positive class, where there are two classes and it is known."""
     groups: Ints | None = None
     time: Floats | None = None
+    series: Ints | None = None
+    """The series of each row, which is tested only after some of its past was trained on."""
     origin: Ints | None = None
     """Where rows were drawn with replacement, the row that each is a copy of."""
     group_names: Sequence[Label] = ()
@@ -68,6 +71,7 @@ class Dataset:
             y=self.y[rows],
             groups=None if self.groups is None else self.groups[rows],
             time=None if self.time is None else self.time[rows],
+            series=None if self.series is None else self.series[rows],
             origin=origin,
             source=None if self.source is None else self.source[rows],
             columns={pointer: column[rows] for pointer, column in self.columns.items()},

@@ -1,24 +1,23 @@
 """A study's data: from a table or from X and y, to a Dataset and an account of what was left out."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from tenfold.arrays import Bools, Ints
-from tenfold.errors import InputError, listing
+from tenfold.arrays import Bools, Floats, Ints
+from tenfold.errors import InputError
 from tenfold.limits import Limits
-from tenfold.schemas import Notice, Task
+from tenfold.schemas import Label, Notice, Task
+from tenfold.tables.carried import carried_columns
 from tenfold.tables.choosing import read_features
-from tenfold.tables.column import Column
 from tenfold.tables.data_spec import DataReport, DataSpec
 from tenfold.tables.dataset import Dataset
-from tenfold.tables.fields import Fields, refuse_infinite
-from tenfold.tables.labels import Labels, code_labels
-from tenfold.tables.numbers import only_numbers
+from tenfold.tables.distinct import Cells
+from tenfold.tables.fields import Fields
 from tenfold.tables.table import Table
-from tenfold.tables.target import infer_task
+from tenfold.tables.target import read_target
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,23 @@ class Prepared:
     warnings: list[Notice]
     kept: Ints
     """The source row of each row, counting from 0."""
+    carried: Mapping[str, Cells] = field(default_factory=dict)
+    """The group, time, series and identifier columns as they were sent, with every source row."""
+
+
+@dataclass(frozen=True)
+class Splitting:
+    """The per-row fields that splits must respect."""
+
+    groups: Ints | None
+    group_names: list[Label]
+    time: Floats | None
+    series: Ints | None
+    reserved: dict[str, Any]
+
+    @property
+    def own_splits(self) -> list[Ints]:
+        return list(self.reserved.values())
 
 
 def prepare(
@@ -41,30 +57,31 @@ def prepare(
 ) -> Prepared:
     """`reserved` holds other per-row fields by pointer, such as folds; `named`, the features that learners name."""
     fields = Fields(table, limits, spec)
-    target = _target_column(spec, fields)
-    labels, y = _read_target(target, spec.task or task_hint or infer_task(target), limits)
-    groups, names = (None, []) if spec.groups is None else fields.levels(spec.groups, "/groups")
-    time = None if spec.time is None else fields.time(spec.time, "/time")
-    others = {pointer: _read_reserved(fields, value, pointer) for pointer, value in (reserved or {}).items()}
-    chosen = read_features(spec, fields, named, needs_features)
+    target = read_target(spec, fields, task_hint)
+    splitting = read_splitting(spec, fields, reserved or {})
+    chosen = read_features(spec, fields, named, needs_features, splitting.groups, splitting.own_splits)
+    columns = {pointer: name for name, pointer in fields.used.items()}
+    groups, names = splitting.groups, splitting.group_names
+    if chosen.grouping is not None:
+        groups, names, columns["/groups"] = chosen.grouping.groups, chosen.grouping.group_names, chosen.grouping.name
 
-    no_target = np.isnan(y) if labels is None else y < 0
-    X = np.array(chosen.values).reshape(len(chosen.values), len(y)).T
+    no_target = np.isnan(target.values) if target.labels is None else target.values < 0
+    X = np.array(chosen.values).reshape(len(chosen.values), len(no_target)).T
     kept = _kept_rows(spec, fields, no_target, X)
-    labels = None if labels is None else labels.take(kept)
-    positive = _positive(spec, labels, target)
+    target = target.take(kept)
     data = Dataset(
         X=np.ascontiguousarray(X if len(kept) == len(X) else X[kept]),
-        y=y[kept] if labels is None else labels.codes[0],
+        y=target.values,
         features=tuple(chosen.features),
-        classes=None if labels is None else labels.classes,
-        positive=positive,
+        classes=None if target.labels is None else target.labels.classes,
+        positive=target.positive(spec),
         groups=None if groups is None else _kept_codes(groups, kept),
-        time=None if time is None else time[kept],
         group_names=() if groups is None else [names[code] for code in np.unique(groups[kept]).tolist()],
+        time=None if splitting.time is None else splitting.time[kept],
+        series=None if splitting.series is None else _kept_codes(splitting.series, kept),
         source=kept,
         raw_columns=chosen.raw_columns,
-        columns={pointer: _kept_codes(column, kept) for pointer, column in others.items()},
+        columns={pointer: _kept_codes(column, kept) for pointer, column in splitting.reserved.items()},
     )
     own_features = [name for name, unasked in chosen.raw_columns.items() if unasked]
     report = DataReport(
@@ -72,35 +89,30 @@ def prepare(
         features=[feature.name for feature in chosen.features] if needs_features else own_features,
         ignored=chosen.ignored,
         task=data.task,
-        target=next((name for name, pointer in fields.used.items() if pointer == target.pointer), None),
-        classes=None if labels is None else list(labels.classes),
-        positive=None if labels is None or positive is None else labels.classes[positive],
+        target=columns.get(target.column.pointer),
+        classes=target.classes,
+        positive=target.positive_label(spec),
+        groups=columns.get("/groups"),
         rows_without_target=int(no_target.sum()),
         rows_dropped=fields.rows - len(kept) - int(no_target.sum()),
     )
-    return Prepared(data, report, [*fields.warnings, *_row_warnings(report)], kept)
+    warnings = [*fields.warnings, *_row_warnings(report)]
+    return Prepared(data, report, warnings, kept, carried_columns(spec, fields, chosen.identifiers))
 
 
-def _target_column(spec: DataSpec, fields: Fields) -> Column:
-    if spec.target is not None and spec.y is not None:
-        raise InputError("The request has both `target` and `y`. Give only one of them.", "/y")
-    if spec.y is not None:
-        return fields.column(spec.y, "/y")
-    if fields.table is None:
-        pointer = "/dataset" if spec.X is None else "/y"
-        raise InputError("The request needs data: `dataset` (or a file) and `target`, or `X` and `y`.", pointer)
-    if (name := fields.default(spec.target, "target") or fields.default(None, "y")) is None:
-        raise InputError(f"Set `target` to the column to predict: {listing(fields.table.names, 40)}.", "/target")
-    return fields.column(name, "/target")
-
-
-def _read_target(column: Column, task: Task, limits: Limits) -> tuple[Labels | None, Any]:
-    if task == "classification":
-        labels = code_labels([column], limits)
-        return labels, labels.codes[0]
-    numbers = only_numbers(column, "If the target holds classes, use learners that classify.")
-    refuse_infinite(column, numbers)
-    return None, numbers
+def read_splitting(spec: DataSpec, fields: Fields, reserved: Mapping[str, Any]) -> Splitting:
+    if spec.series is not None and spec.time is None:
+        raise InputError("`series` needs `time`: the column that puts each series' rows in order.", "/time")
+    if spec.series is not None and spec.groups is not None:
+        raise InputError(
+            "`series` tests known units on their own future, and `groups` tests unseen ones. Give one of them.",
+            "/series",
+        )
+    groups, names = (None, []) if spec.groups is None else fields.levels(spec.groups, "/groups")
+    time = None if spec.time is None else fields.time(spec.time, "/time")
+    series = None if spec.series is None else fields.groups(spec.series, "/series")
+    others = {pointer: _read_reserved(fields, value, pointer) for pointer, value in reserved.items()}
+    return Splitting(groups, names, time, series, others)
 
 
 def _read_reserved(fields: Fields, value: Any, pointer: str) -> Any:
@@ -112,17 +124,6 @@ def _kept_codes(codes: Any, kept: Ints) -> Any:
     if len(kept) == len(codes) or codes.dtype == bool:
         return codes[kept]
     return np.unique(codes[kept], return_inverse=True)[1]
-
-
-def _positive(spec: DataSpec, labels: Labels | None, target: Column) -> int | None:
-    if labels is not None and len(labels.classes) < 2:
-        raise target.error(f"has only one class, {listing(labels.classes)}. There must be at least two to learn.")
-    if labels is not None and len(labels.classes) == 2:
-        return labels.positive(spec.positive)
-    if spec.positive is not None:
-        found = "is numeric" if labels is None else f"has {len(labels.classes)} classes"
-        raise InputError(f"`positive` needs two classes, but the target {found}. Leave it out.", "/positive")
-    return None
 
 
 def _kept_rows(spec: DataSpec, fields: Fields, no_target: Bools, X: Any) -> Ints:

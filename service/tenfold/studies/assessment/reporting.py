@@ -16,7 +16,9 @@ from tenfold.schemas import Estimate, Label, Notice, Result, finite, omitted
 from tenfold.studies.assessment.assessment import Assessment
 from tenfold.studies.assessment.bootstrap import BootstrapFigures
 from tenfold.studies.assessment.design import ResamplingDesign
+from tenfold.studies.setup import Setup
 from tenfold.tables import Labels
+from tenfold.tables.carried import as_series
 
 DOWNLOAD_CELLS = 1_000_000
 """Further rounds are kept for download while they fit in this many predictions."""
@@ -83,12 +85,28 @@ def estimand(design: ResamplingDesign, subject: str) -> Estimand:
         kind, text = "expected", f"{subject} on {new}, averaged over training sets of {sizes} rows"
     return Estimand(
         kind=kind,
-        description=f"The performance of {text}.",
+        description=f"The performance of {text}.{_units_in_time(design)}",
         splits=len(design.splits),
         train_rows=rows,
         train_rows_range=(least, most),
         test_rows=len(design.blocks.tested),
     )
+
+
+def _units_in_time(design: ResamplingDesign) -> str:
+    """With time order, a sentence on whether the tested units were known, and on any that no split could test."""
+    data = design.data
+    if data.time is None or (units := data.series if data.groups is None else data.groups) is None:
+        return ""
+    tested, count = len(np.unique(units[design.blocks.tested])), int(units.max()) + 1
+    share = f"All {count:,}" if tested == count else f"{tested:,} of the {count:,}"
+    if data.groups is None:
+        text = f" {share} series were tested, each on its own future."
+    else:
+        text = f" {share} groups were tested as unseen ones, new to the model; to forecast known ones, use `series`."
+    if tested < count and design.is_holdout:
+        return f"{text} One model cannot test the others, as `time_series` does."
+    return text if tested == count else f"{text} The others end too early or too soon after they begin."
 
 
 def _sizes(design: ResamplingDesign) -> tuple[Ints, Ints]:
@@ -191,13 +209,13 @@ def _first_of_each_row(rows: Ints) -> Ints:
     return first[first < len(rows)]
 
 
-def download(design: ResamplingDesign, kept: Ints, found: Predictions, names: list[str], which: Ints) -> pl.DataFrame:
+def download(design: ResamplingDesign, setup: Setup, found: Predictions, names: list[str], which: Ints) -> pl.DataFrame:
     """One line for each prediction, candidate after candidate. `which` is each line's place in `names`."""
     data, count = design.data, len(found.values)
     rows, splits = np.tile(found.rows, count), np.tile(found.splits, count)
     truth, values = data.y[rows], found.values.ravel()
     columns: dict[str, Any] = {
-        "row": kept[rows],
+        "row": setup.kept[rows],
         "repeat": splits // design.round_size,
         "split": splits,
         "candidate": pl.Series(names).gather(which),
@@ -207,6 +225,7 @@ def download(design: ResamplingDesign, kept: Ints, found: Predictions, names: li
         columns["group"] = groups.gather(data.groups[rows])
     if data.time is not None:
         columns["time"] = data.time[rows]
+    columns |= {name: as_series(cells).gather(columns["row"]) for name, cells in setup.carried.items()}
     if data.classes is None:
         return pl.DataFrame(columns | {"y_true": truth, "y_pred": values})
     labels = pl.Series(data.classes, strict=False)
