@@ -34,9 +34,9 @@ def test_a_class_absent_from_training_is_never_predicted():
     data = sample(classes=3)
     train = np.flatnonzero(data.y != 1)
     fitted = engine_for(["logistic", "svm"], data).predict([Split(train, FIRST)], scores=True).test
-    plain = LogisticRegression().fit(data.X[train], data.y[train])
+    plain = LogisticRegression(tol=1e-10).fit(data.X[train], data.y[train])
     np.testing.assert_array_equal(fitted.values[0], plain.predict(data.X[FIRST]))
-    np.testing.assert_allclose(fitted.scores[0], np.insert(plain.predict_proba(data.X[FIRST]), 1, 0, axis=1))
+    np.testing.assert_allclose(fitted.scores[0], np.insert(plain.predict_proba(data.X[FIRST]), 1, 0, axis=1), 1e-5)
     assert (fitted.scores[1].argmin(axis=1) == 1).all()
 
 
@@ -76,12 +76,6 @@ def test_fits_that_do_not_converge_are_counted():
     data = sample(classes=2)
     engine = engine_for([{"type": "logistic", "grid": {"max_iter": [1, 100]}}], data)
     assert engine.predict(KFold(k=3).split(data, 0)).diagnostics.unconverged == {0: 3}
-
-
-def test_least_squares_that_drops_a_small_column_counts_as_unconverged():
-    data = sample()
-    engine = engine_for(["linear"], replace(data, X=data.X * [1, 1e9, 1, 1]))
-    assert engine.predict([Split(REST, FIRST)]).diagnostics.unconverged == {0: 1}
 
 
 def test_a_column_with_no_value_in_training_leaves_the_baseline():

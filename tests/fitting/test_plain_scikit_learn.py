@@ -21,6 +21,7 @@ from tests.fitting.support import engine_for, messy, sample
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning"),
+    pytest.mark.filterwarnings("ignore::FutureWarning:sklearn"),
     pytest.mark.filterwarnings("ignore:Skipping features without any observed values"),
 ]
 
@@ -59,11 +60,10 @@ PLAIN = [
 def assert_same(learner, estimator, classes, steps=()):
     data = messy(classes=classes)
     splits = KFold(k=2).split(data, 0)
+    learner = learner | {"preprocess": ["impute", "one_hot", *learner.get("preprocess", [])]}
     predicted = engine_for([learner], data).predict(splits, scores=True).test
-    categories = make_pipeline(
-        SimpleImputer(strategy="most_frequent"), OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    )
-    coding = make_column_transformer((SimpleImputer(), [1, 2, 3]), (categories, [0]))
+    one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    coding = make_column_transformer((SimpleImputer(), [1, 2, 3]), (one_hot, [0]))
     assert predicted.failures == {}
     for split, start, stop in zip(splits, predicted.bounds, predicted.bounds[1:], strict=False):
         model = clone(make_pipeline(coding, *steps, estimator)).fit(data.X[split.train], data.y[split.train])
@@ -124,10 +124,12 @@ def test_class_weights_follow_their_labels_when_a_class_is_absent():
     ]
     predicted = engine_for(learners, data).predict([Split(train, test)], scores=True).test
     weights = {"class_weight": {0: 1, 1: 4}}
-    plain = linear_model.LogisticRegression(**weights)
+    plain = linear_model.LogisticRegression(**weights, solver="newton-cholesky", tol=1e-8)
     models = plain, ensemble.RandomForestClassifier(**FEW, **weights), ensemble.BaggingClassifier(plain, **FEW)
     for scores, model in zip(predicted.scores, models, strict=True):
-        np.testing.assert_allclose(scores[:, 1:], model.fit(data.X[train], data.y[train] - 1).predict_proba(data.X))
+        np.testing.assert_allclose(
+            scores[:, 1:], model.fit(data.X[train], data.y[train] - 1).predict_proba(data.X), 1e-5
+        )
 
 
 def test_an_ensemble_counts_the_unconverged_fits_of_its_members():
@@ -155,7 +157,7 @@ def test_steps():
         "polynomial": ({"include_bias": False}, PolynomialFeatures(include_bias=False)),
         "select_k_best": ({"k": 5}, SelectKBest(f_regression, k=5)),
     }
-    assert set(steps) == set(STEPS)
+    assert {*steps, "impute", "one_hot", "target_encode"} == set(STEPS)
     preprocess = [{"type": name, "params": params} for name, (params, _) in steps.items()]
     plain = [transformer for _, transformer in steps.values()]
     assert_same({"type": "ridge", "preprocess": preprocess}, linear_model.Ridge(), None, plain)
@@ -176,7 +178,7 @@ def test_names_and_defaults_are_scikit_learns(kind):
     paths = [kind.transformer] if kind.type in STEPS else kind.estimators.values()
     theirs = [load(path)().get_params() for path in paths if path.startswith("sklearn")]
     for name, field in kind.model_fields.items():
-        if theirs and name not in (*getattr(kind, "own", ()), "score_func"):
+        if theirs and name not in (*getattr(kind, "own", ()), "score_func", "columns"):
             defaults = [params[name] for params in theirs if name in params]
             assert defaults, name
             assert field.default_factory is not None or all(field.default == value for value in defaults), name

@@ -6,9 +6,11 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
+from tenfold.fitting import threads
 from tenfold.learners import LEARNERS
+from tenfold.learners.shortcuts import growing
 from tenfold.resampling import Bootstrap, KFold, LeaveOneOut, Split
-from tests.fitting.support import engine_for, labelled, messy, sample
+from tests.fitting.support import dataset, engine_for, labelled, messy, sample
 
 ROWS = 36
 
@@ -61,6 +63,18 @@ ENSEMBLES = [
     {"type": "xgboost", "params": {"subsample": 0.7}, "grid": SIZES},
     {"type": "lightgbm", "params": {"min_child_samples": 3}, "grid": SIZES},
 ]
+TIGHT = {"tol": 1e-12, "max_iter": 100_000}
+PATHS = [
+    {"type": "lasso", "params": TIGHT, "grid": {"alpha": [0.1, 9, 0.02, 0.1], "positive": [True, False]}},
+    {"type": "elastic_net", "params": TIGHT, "grid": {"alpha": [0.02, 0.3], "fit_intercept": [True, False]}},
+    {"type": "logistic", "grid": {"C": [1, 0.01, 30], "fit_intercept": [True, False]}},
+    {"type": "logistic", "params": {"class_weight": "balanced"}, "grid": {"C": [1, 0.1]}},
+    {"type": "logistic", "params": TIGHT | {"solver": "newton-cg"}, "grid": {"C": [1, 0.1]}},
+    {"type": "svm", "params": {"tol": 1e-9}, "grid": {"C": [0.3, 3], "gamma": ["scale", 0.1]}},
+    {"type": "svm", "params": {"tol": 1e-9}, "grid": {"epsilon": [0.1, 0.5]}},
+    {"type": "tree", "features": ["x0"], "grid": {"max_depth": [2, 1, None, 4], "ccp_alpha": [0, 0.021]}},
+]
+"""These agree to a solver's tolerance, or where no two columns tie."""
 
 
 def awkward(shape, classes):
@@ -71,12 +85,13 @@ def awkward(shape, classes):
     return labelled(SHAPES[shape](X.copy()), X[:, 0] + rng.normal(size=ROWS), classes)
 
 
-def assert_exact(learners, data, splits, **asked):
+def assert_exact(learners, data, splits, within=1e-9, **asked):
     usable = [
         learner
         for learner in learners
         if data.task in LEARNERS[learner["type"]].estimators
         and (learner["type"] not in ("xgboost", "lightgbm") or find_spec(learner["type"]))
+        and ("epsilon" not in learner.get("grid", ()) or data.classes is None)
         and (learner["type"] != "best_subset" or data.classes is None)
     ]
     engine = engine_for(usable, data)
@@ -86,7 +101,7 @@ def assert_exact(learners, data, splits, **asked):
         for index, candidate in enumerate(engine.candidates):
             for field in ("values", "scores") if data.classes else ("values",):
                 expected = getattr(theirs, field)[index]
-                tolerance = 1e-9 * max(1, np.abs(expected).max())
+                tolerance = within * max(1, np.abs(expected).max())
                 np.testing.assert_allclose(getattr(ours, field)[index], expected, 0, tolerance, err_msg=candidate.name)
 
 
@@ -96,6 +111,64 @@ def test_folds_and_bootstrap_samples(shape, classes):
     data = awkward(shape, classes)
     assert_exact(FAMILIES, data, KFold(k=3).split(data, 0), train=[0])
     assert_exact(FAMILIES, data, Bootstrap(rounds=2).split(data, 0))
+
+
+@pytest.mark.parametrize("classes", [None, 2, 3])
+@pytest.mark.parametrize("shape", ["smooth", "constant_column", "column_of_one_row", "wide"])
+def test_paths(shape, classes):
+    data = awkward(shape, classes)
+    assert_exact(PATHS, data, KFold(k=3).split(data, 0), 2e-5, train=[0])
+
+
+@pytest.mark.parametrize(("learner", "classes"), [(PATHS[0], None), (PATHS[2], 3), (PATHS[4], 2), (PATHS[5], 2)])
+def test_a_path_makes_no_plain_fit(learner, classes, monkeypatch):
+    monkeypatch.setattr(LEARNERS[learner["type"]], "fit", None)
+    data = sample(classes=classes)
+    assert engine_for([learner], data).predict(KFold(k=3).split(data, 0), train=[0]).test.failures == {}
+
+
+@pytest.mark.parametrize(("seed", "trees"), [(None, 1), (0, 3)])
+def test_depths_share_a_tree_unless_the_seed_is_fixed(seed, trees):
+    learner = {"type": "tree", "params": {"random_state": seed}, "grid": {"max_depth": [1, 2, None]}}
+    assert len(engine_for([learner], sample()).families()) == trees
+
+
+@pytest.mark.parametrize(
+    ("learner", "classes"),
+    [
+        ({"type": "lasso", "params": {"max_iter": 2}, "grid": {"alpha": [1e-4, 9]}}, None),
+        ({"type": "logistic", "params": {"max_iter": 8, "tol": 1e-6}, "grid": {"C": [100, 1e-9]}}, 2),
+    ],
+)
+def test_only_the_members_that_do_not_converge_are_counted(learner, classes):
+    data = awkward("collinear", classes)
+    engine, splits = engine_for([learner], data), KFold(k=3).split(data, 0)
+    assert engine.predict(splits).diagnostics.unconverged == {0: 3}
+
+
+def test_the_tree_builders_of_an_unknown_release_are_not_called(monkeypatch, caplog, request):
+    monkeypatch.setattr(growing, "scikit_learn_version", lambda: (2, 0))
+    monkeypatch.setattr(growing.Grower, "grow", lambda *_: pytest.fail("A builder was called."))
+    growing.builders_known.cache_clear()
+    request.addfinalizer(growing.builders_known.cache_clear)
+    data = sample()
+    assert_exact([FAMILIES[6], ENSEMBLES[0]], data, KFold(k=2).split(data, 0))
+    assert ["scikit-learn 2.0" in record.getMessage() for record in caplog.records] == [True]
+
+
+@pytest.mark.parametrize("classes", [None, 2])
+def test_threads_change_no_prediction(classes):
+    data = sample(1500, 20, classes)
+    learners = [{"type": kind, "params": {"n_estimators": 3}} for kind in ("random_forest", "xgboost", "lightgbm")]
+    learners += [{"type": "hist_gradient_boosting", "params": {"max_iter": 3}}, {"type": "knn"}]
+    usable = [each for each in learners if each["type"] not in ("xgboost", "lightgbm") or find_spec(each["type"])]
+    engine, splits = engine_for(usable, data), KFold(k=5).split(data, 0)[:1]
+    with threads(3):
+        several = engine.predict(splits, scores=True).test
+    one = engine.predict(splits, scores=True).test
+    assert several.failures == {}
+    np.testing.assert_array_equal(several.values, one.values)
+    np.testing.assert_array_equal(several.scores, one.scores)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -149,7 +222,7 @@ def test_a_level_that_a_fold_never_sees():
 
 def test_a_neighbour_search_large_enough_to_choose_a_tree():
     data = sample(10_000, 2)
-    data = replace(data, X=np.round(data.X, 2) @ np.eye(2, 12))
+    data = dataset(np.round(data.X, 2) @ np.eye(2, 12), data.y)
     assert_exact([{"type": "knn", "grid": {"n_neighbors": [1, 4]}}], data, KFold(k=2).split(data, 0)[:1])
 
 
@@ -174,7 +247,7 @@ def test_an_ensemble_is_fitted_once_for_all_its_sizes(learner, classes, monkeypa
 
 
 def test_every_declared_shortcut_is_tested():
-    tested = {(learner["type"], key) for learner in FAMILIES + ENSEMBLES for key in learner.get("grid", ())}
+    tested = {(learner["type"], key) for learner in FAMILIES + ENSEMBLES + PATHS for key in learner.get("grid", ())}
     assert {(kind, key) for kind, learner in LEARNERS.items() for key in learner.varies} <= tested
 
 

@@ -24,7 +24,7 @@ def test_a_grid_expands_in_order_over_parameters_steps_and_features():
     grid = {"features": ["a", ["b", "colour"]], "polynomial.degree": [1, 2], "alpha": [3]}
     learner = {"type": "ridge", "params": {"fit_intercept": False}, "preprocess": ["polynomial"], "grid": grid}
     candidates = candidates_for([learner], messy())
-    assert [candidate.width for candidate in candidates] == [2, 3, 6, 21]
+    assert [candidate.width for candidate in candidates] == [2, 3, 7, 28]
     last = candidates[-1]
     assert last.name == "ridge(features=[b, colour], polynomial.degree=2, alpha=3)"
     assert last.params == {"fit_intercept": False, "features": ["b", "colour"], "polynomial.degree": 2, "alpha": 3}
@@ -130,7 +130,7 @@ def test_what_is_known_to_be_wrong_is_refused_where_it_stands(learner, classes, 
     ("learner", "data", "limits", "said"),
     [
         ("tree", dataset([[0, 1e39], [1, 2]], [0, 1]), {}, "'x1' reaches 1e\\+39"),
-        ("linear", messy(), {"max_width": 5}, "'colour' alone has 4 levels"),
+        ("linear", messy(), {"max_width": 5}, "'colour' alone gives 5 columns"),
         ({"type": "knn", "tune": {"p": [1, 2], "leaf_size": [1, 2]}}, sample(), {"max_candidates": 3}, "4 candidates"),
         ("svm", dataset(np.zeros((200_000, 1)), np.zeros(200_000)), {}, "200,000 rows"),
         ({"type": "best_subset", "params": {"k": 9}}, sample(columns=200), {}, "too many subsets"),

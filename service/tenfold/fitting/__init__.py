@@ -6,5 +6,17 @@ from tenfold.fitting.predictors import Size
 from tenfold.fitting.result import ResampleResult
 from tenfold.fitting.tuning import InnerScores, Rule, Tuning
 from tenfold.fitting.warming import warm
+from tenfold.learners.threads import threads
 
-__all__ = ["Engine", "FitDiagnostics", "FitRequest", "InnerScores", "ResampleResult", "Rule", "Size", "Tuning", "warm"]
+__all__ = [
+    "Engine",
+    "FitDiagnostics",
+    "FitRequest",
+    "InnerScores",
+    "ResampleResult",
+    "Rule",
+    "Size",
+    "Tuning",
+    "threads",
+    "warm",
+]

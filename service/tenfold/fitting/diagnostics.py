@@ -48,10 +48,14 @@ class FitDiagnostics:
                 f"only the fits that worked. The first cause: {self.failures[failed[0]]}"
             )
             notices.append(Notice(code="candidate_failed", message=message))
-        if stopped := sorted(+self.unconverged):
-            message = (
-                f"{self.unconverged.total():,} fits of {listing(candidates[index].name for index in stopped)} "
-                "stopped before they converged. Raise `max_iter`, or add a `standardize` step."
+        by_advice: dict[str, list[int]] = {}
+        for index in sorted(+self.unconverged):
+            by_advice.setdefault(candidates[index].convergence_advice, []).append(index)
+        if by_advice:
+            message = " ".join(
+                f"{sum(self.unconverged[index] for index in stopped):,} fits of "
+                f"{listing(candidates[index].name for index in stopped)} stopped before they converged. {advice}"
+                for advice, stopped in by_advice.items()
             )
             notices.append(Notice(code="not_converged", message=message))
         return notices

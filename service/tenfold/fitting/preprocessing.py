@@ -1,14 +1,14 @@
 """One split's rows as the matrices that learners are fed."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tenfold.arrays import Bools, Floats, Ints
-from tenfold.fitting.encoding import Encoding
+from tenfold.fitting.encoding import Encoding, target_encoded
 from tenfold.learners import Candidate, Inputs, Step
 from tenfold.tables.dataset import Dataset
 
@@ -28,11 +28,16 @@ class Columns:
         return np.asarray(np.isnan(self.data.X).any(axis=0))
 
     def shares_folds(self, candidate: Candidate) -> bool:
+        """Whether all folds together cost about one fit."""
+        return candidate.learner.shares_folds and self.shares_sums(candidate)
+
+    def shares_sums(self, candidate: Candidate) -> bool:
         """Whether one pass answers all folds. Each row's inputs must not depend on the split, bar unseen levels."""
-        if self.data.classes is not None or candidate.alternatives or not candidate.learner.shares_folds:
+        if self.data.classes is not None or candidate.alternatives or not candidate.learner.shares_sums:
             return False
         inputs = candidate.inputs
-        return not self.missing[inputs.index].any() and all(step.stateless for step in inputs.steps)
+        fitted = inputs.coding.targeted or (self.missing & ~self.categorical)[inputs.index].any()
+        return not fitted and all(step.stateless for step in inputs.steps)
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,10 @@ class FeatureMatrices:
     query: Floats
     encoding: Encoding | None = None
     transformers: tuple[Any, ...] = ()
+    categorical: Bools | None = None
+    """Which columns hold the codes of categories, if any does."""
+    indicators: int = 0
+    """How many of the last columns are one-hot."""
 
 
 @dataclass
@@ -54,7 +63,7 @@ class Preprocessor:
     _stages: list[tuple[Hashable, FeatureMatrices]] = field(default_factory=list)
 
     def matrices(self, inputs: Inputs) -> FeatureMatrices:
-        for depth, stage in enumerate((inputs.columns, *inputs.steps)):
+        for depth, stage in enumerate(((inputs.columns, inputs.coding), *inputs.steps)):
             if depth < len(self._stages) and self._stages[depth][0] == stage:
                 continue
             del self._stages[depth:]
@@ -65,40 +74,43 @@ class Preprocessor:
     def names(self, inputs: Inputs) -> list[str]:
         """The name of each column of `matrices`."""
         features, made = self.columns.data.features, self.matrices(inputs)
-        names = [features[column].name for column in (made.encoding.numbers if made.encoding else inputs.columns)]
-        if made.encoding is not None:
-            names += [
-                f"{features[column].name}={(features[column].levels or ())[level]}"
-                for column, levels in made.encoding.levels.items()
-                for level in levels
-            ]
+        names = [features[column].name for column in inputs.columns]
+        if (encoding := made.encoding) is not None:
+            width = self._stages[0][1].train.shape[1] - len(encoding.copied) - len(encoding.levels)
+            targeted = inputs.coding.targeted
+            encoded = [features[column].name for column in targeted for _ in range(width // len(targeted))]
+            names = encoding.names(features, encoded)
         for transformer in made.transformers:
             names = list(transformer.get_feature_names_out(names))
         return names
 
     def _coded(self, inputs: Inputs) -> FeatureMatrices:
-        X, index, categorical, missing = (
-            self.columns.data.X,
-            inputs.index,
-            self.columns.categorical,
-            self.columns.missing,
-        )
-        if categorical[index].any() or missing[index].any():
-            encoding = Encoding.fit(X, self.train, np.arange(X.shape[1])[index], categorical, missing)
-            return FeatureMatrices(encoding.transform(X, self.train), encoding.transform(X, self.query), encoding)
+        X, index, categorical = self.columns.data.X, inputs.index, self.columns.categorical
+        if categorical[index].any() or self.columns.missing[index].any():
+            return self._encoded(inputs)
         train, query = (
             X.take(rows, axis=0) if isinstance(index, slice) else X[rows[:, None], index]
             for rows in (self.train, self.query)
         )
         return FeatureMatrices(train, query)
 
+    def _encoded(self, inputs: Inputs) -> FeatureMatrices:
+        data, coding, categorical = self.columns.data, inputs.coding, self.columns.categorical
+        plain = np.array([column for column in inputs.columns if column not in coding.targeted], dtype=np.int64)
+        encoding = Encoding.fit(data.X, self.train, plain, categorical, self.columns.missing, coding)
+        encoded = target_encoded(data, self.train, self.query, coding, self.seed)
+        train, query = map(encoding.transform, (data.X, data.X), (self.train, self.query), encoded)
+        codes = np.zeros(train.shape[1], dtype=bool)
+        codes[: len(encoding.copied)] = categorical[encoding.copied]
+        return FeatureMatrices(train, query, encoding, (), codes if codes.any() else None, len(encoding.levels))
+
     def _stepped(self, before: FeatureMatrices, step: Step) -> FeatureMatrices:
         if not before.train.shape[1]:
             return before
         data = self.columns.data
-        transformer = step.build(data.task, self.seed)
+        transformer = step.build(data.task, self.seed, before.indicators)
         train = transformer.fit_transform(before.train, data.y[self.train])
         query = transformer.transform(before.query) if len(before.query) else train[:0]
         if not (np.isfinite(train).all() and np.isfinite(query).all()):
             raise ValueError(f"The {step.type} step gave values that are not finite. Rescale the features.")
-        return replace(before, train=train, query=query, transformers=(*before.transformers, transformer))
+        return FeatureMatrices(train, query, before.encoding, (*before.transformers, transformer))

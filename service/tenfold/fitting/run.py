@@ -77,7 +77,7 @@ class Run:
         first, splits, data = self.candidates[family[0]], self.splits, self.columns.data
         if not (self.options.shortcuts and isinstance(splits, Folds)):
             return None
-        if len(splits) < _FEWEST_SHARED_FOLDS or not self.columns.shares_folds(first):
+        if len(splits) < _FEWEST_SHARED_FOLDS or not self.columns.shares_sums(first):
             return None
         rows, learners = np.arange(len(data)), [self.candidates[position].learner for position in family]
         try:

@@ -1,13 +1,14 @@
 """One pipeline that a study compares with others."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tenfold.arrays import Ints
+from tenfold.learners.coding import Coding
 from tenfold.learners.external import External
 from tenfold.learners.learner import DfMethod, Learner
 from tenfold.learners.steps import StandardizeStep, Step
@@ -22,6 +23,8 @@ class Inputs:
     columns: tuple[int, ...] | range
     """Positions in the dataset's features."""
     steps: tuple[Step, ...]
+    """Those that follow the coding."""
+    coding: Coding = field(default_factory=Coding)
 
     @cached_property
     def index(self) -> Ints | slice:
@@ -35,7 +38,7 @@ class Candidate:
     source: int
     """Its place in the request's `learners`."""
     params: dict[str, Any]
-    """The given parameters and the grid's values."""
+    """The given parameters, the grid's values, and any that were settled from the data."""
     varied: dict[str, Any]
     """The grid's values alone; for an alternative of `tune`, the values that it tries."""
     pipeline: tuple[str, ...]
@@ -82,6 +85,11 @@ class Candidate:
     @property
     def scaled(self) -> bool:
         return any(isinstance(step, StandardizeStep) and step.with_std for step in self.inputs.steps)
+
+    @property
+    def convergence_advice(self) -> str:
+        scaling = "" if self.scaled or self.external else " A `standardize` step may also help."
+        return self.learner.convergence_advice + scaling
 
     @cached_property
     def family(self) -> Hashable:

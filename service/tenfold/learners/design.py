@@ -1,6 +1,5 @@
 """The linear algebra of a design matrix: its rank, and the effective parameters of penalised fits."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from tenfold.arrays import Floats
 from tenfold.learners.learner import Training
 from tenfold.learners.parameters import load
 
-_DEPENDENT = 1e-11
+DEPENDENT = 1e-11
 """A singular value below this share of the largest is rounding error."""
 
 
@@ -28,7 +27,7 @@ def _whitening(X: Floats, intercept: bool) -> tuple[Floats, Floats]:
     scale = np.linalg.norm(R, axis=0)
     scale[scale == 0] = 1
     _, values, directions = np.linalg.svd(R / scale, full_matrices=False)
-    kept = values > _DEPENDENT * values.max(initial=0)
+    kept = values > DEPENDENT * values.max(initial=0)
     return offset, directions[kept].T / scale[:, None] * (np.sqrt(len(X)) / values[kept])
 
 
@@ -44,14 +43,6 @@ def fit_orthonormal(estimator: Any, training: Training, intercept: bool) -> Any:
         matrix = np.zeros((len(offset), 1))
     basis = load("sklearn.preprocessing:FunctionTransformer")(lambda X: (X - offset) @ matrix)
     return load("sklearn.pipeline:make_pipeline")(basis, estimator).fit(training.X, training.y)
-
-
-def warn_if_truncated(singular_values: Floats, cutoff: float) -> None:
-    """LinearRegression silently drops real directions when the columns' scales differ by a million or more."""
-    largest = singular_values.max(initial=0)
-    if np.any((singular_values > 1e-14 * largest) & (singular_values <= cutoff * largest)):
-        category = load("sklearn.exceptions:ConvergenceWarning")
-        warnings.warn("Least squares left out a direction of small scale.", category, stacklevel=2)
 
 
 def ridge_trace(X: Floats, penalty: float, intercept: bool) -> float:
@@ -71,4 +62,4 @@ def logistic_trace(X: Floats, probabilities: Floats, penalty: float, intercept: 
     hessian = np.block([[(Z.T * (P[:, a] * ((a == b) - P[:, b]))) @ Z for b in classes] for a in classes])
     penalised = hessian + np.diag(np.tile(np.r_[np.full(len(values), penalty), np.zeros(int(intercept))], len(classes)))
     scale = np.sqrt(np.outer(penalised.diagonal(), penalised.diagonal()))
-    return float((np.linalg.pinv(penalised / scale, _DEPENDENT, hermitian=True) * (hessian / scale)).sum())
+    return float((np.linalg.pinv(penalised / scale, DEPENDENT, hermitian=True) * (hessian / scale)).sum())

@@ -7,25 +7,22 @@ import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
-from math import ceil
 from typing import Any
 
 import numpy as np
 
-from tenfold.arrays import Floats, generator
+from tenfold.arrays import Floats
 from tenfold.learners.learner import Targets, Training
 from tenfold.learners.parameters import load
+from tenfold.resampling.validation import validation_rows
 
 
 def hold_out(training: Training, share: float, seed: int | None) -> tuple[Floats, Targets, Floats, Targets]:
-    """The inputs and targets to fit, then those held out: a share of the units, leaving every class a row."""
+    """The inputs and targets to fit, then those held out."""
     assert training.units is not None
-    X, y, units = training.X, training.y, training.units
-    order = generator(training.seed if seed is None else seed, "early stopping").permutation(np.unique(units))
-    needed = units[[0] if training.classes is None else np.unique(y, return_index=True)[1]]
-    held = np.isin(units, order[~np.isin(order, needed)][: ceil(share * len(order))])
-    if not held.any():
-        raise ValueError("There are too few groups to hold some out for early stopping.")
+    X, y = training.X, training.y
+    classes = None if training.classes is None else y.astype(np.int64)
+    held = validation_rows(training.units, classes, share, training.seed if seed is None else seed)
     return X[~held], y[~held], X[held], y[held]
 
 

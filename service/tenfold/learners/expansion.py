@@ -1,24 +1,22 @@
 """Learner specs to candidates: grids are expanded, and whatever cannot work on the data is refused."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from math import prod
 from typing import Any
 
-import numpy as np
-
-from tenfold.arrays import Bools, Floats, Ints
-from tenfold.errors import InputError, listing, suggest
+from tenfold.arrays import Floats
+from tenfold.errors import InputError
 from tenfold.learners.candidate import Candidate, Inputs
+from tenfold.learners.columns import ColumnFacts
 from tenfold.learners.external import ExternalSpec
 from tenfold.learners.external_expansion import ExternalExpansion
 from tenfold.learners.grid import GridExpansion
 from tenfold.learners.learner import Learner
-from tenfold.learners.names import learner_names, numbered, stage_labels
+from tenfold.learners.names import label, learner_names, numbered, shown, stage_labels
 from tenfold.learners.parameters import SINGLE_PRECISION_MAX, ParameterError, Parameters, Shape
 from tenfold.learners.search import Setting, pointer_to, vary
+from tenfold.learners.settling import coded_inputs, coded_widths, coding_labels, conditioned
 from tenfold.learners.spec import AnyLearnerSpec, LearnerSpec
 from tenfold.limits import Limits
 from tenfold.tables.dataset import Dataset
@@ -30,7 +28,7 @@ def expand(
     """The candidates, in request order, with distinct names."""
     count = sum(prod(map(len, [*spec.grid.values(), *spec.tune.values()])) for spec in specs)
     limits.check("max_candidates", min(count, 10**18), "candidates, those that `tune` tries included", pointer)
-    columns = _Columns(data)
+    columns = ColumnFacts(data)
     candidates: list[Candidate] = []
     for source, (spec, name) in enumerate(zip(specs, learner_names(specs, pointer), strict=True)):
         if isinstance(spec, ExternalSpec):
@@ -43,78 +41,41 @@ def expand(
     ]
 
 
-@dataclass
-class _Columns:
-    """Facts about each feature, worked out once for all candidates."""
-
-    data: Dataset
-
-    @cached_property
-    def positions(self) -> dict[str, int]:
-        return {feature.name: index for index, feature in enumerate(self.data.features)}
-
-    @cached_property
-    def unnamed(self) -> tuple[int, ...] | range:
-        """What a learner gets when it names no features."""
-        usual = tuple(index for index, feature in enumerate(self.data.features) if not feature.on_request)
-        return range(len(usual)) if len(usual) == len(self.data.features) else usual
-
-    @cached_property
-    def levels(self) -> Ints:
-        return np.array([len(feature.levels or ()) for feature in self.data.features], dtype=np.int64)
-
-    @cached_property
-    def missing(self) -> Bools:
-        return np.asarray(np.isnan(self.data.X).any(axis=0))
-
-    @cached_property
-    def magnitudes(self) -> Floats:
-        X = self.data.X
-        return np.asarray(np.fmax(np.fmax.reduce(X, axis=0, initial=0), -np.fmin.reduce(X, axis=0, initial=0)))
-
-    @cached_property
-    def shape(self) -> Shape:
-        data = self.data
-        classes = None if data.classes is None else len(data.classes)
-        return Shape(len(data), 0, classes, float(data.y.min(initial=1)), data.groups is not None, data.classes or ())
-
-    def find(self, names: Sequence[str] | None, pointer: str) -> tuple[int, ...] | range:
-        if names is None:
-            return self.unnamed
-        for name in names:
-            if name not in self.positions:
-                raise InputError(f"{name[:60]!r} is not a feature. {suggest(name, self.positions)}", pointer)
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            raise InputError(f"{listing(repeated)} is named twice in `features`. Name it once.", pointer)
-        return tuple(self.positions[name] for name in names)
+def _untuned(stage: Parameters, tuned: Container[str], prefix: str) -> dict[str, Any]:
+    return {name: value for name, value in shown(stage).items() if prefix + name not in tuned}
 
 
 @dataclass
 class _CatalogueExpansion(GridExpansion):
     spec: LearnerSpec
-    columns: _Columns
+    columns: ColumnFacts
     limits: Limits
 
     def _shared_pipeline(self, alternatives: list[Candidate], fixed: Sequence[Setting]) -> tuple[str, ...]:
-        learner, steps, _ = vary(self.spec, fixed)
-        encoding = [stage for stage in ("impute", "one_hot") if any(stage in each.pipeline for each in alternatives)]
-        return *encoding, *stage_labels(*steps, learner)
+        first, tried = alternatives[0], {key.partition(".")[0] for key in self.spec.tune}
+        coding = dict.fromkeys(stage for each in alternatives for stage in coding_labels(each.inputs, self.columns))
+        steps = [label(step.type, _untuned(step, self.spec.tune, f"{step.type}.")) for step in first.inputs.steps]
+        return *coding, *steps, label(first.type, _untuned(first.learner, tried, ""))
 
     def _candidate(
         self, name: str, params: dict[str, Any], varied: dict[str, Any], settings: Sequence[Setting]
     ) -> Candidate:
-        learner, steps, features = vary(self.spec, settings)
+        given, steps, features = vary(self.spec, settings)
         columns = self.columns.find(features, self._place("features", settings))
-        if not learner.reads_features:
+        if not given.reads_features:
             columns, steps = (), ()
-        inputs = Inputs(columns, steps)
-        shape = self._shape(inputs, settings)
-        self._check(learner, shape, settings, None)
-        if learner.single_precision and not steps:
+        inputs = coded_inputs(given, columns, steps, self.columns, self.pointer)
+        shape = self._shape(inputs, len(steps) - len(inputs.steps), settings)
+        self._check(given, shape, settings, None)
+        learner, inputs = conditioned(given, inputs, self.columns)
+        learner = learner.with_solver(shape)
+        if learner is not given:
+            params = params | {key: value for key, value in shown(learner).items() if value != shown(given).get(key)}
+        if learner.single_precision and not inputs.steps:
             self._check_precision(learner, columns, self.columns.magnitudes[inputs.index])
-        needed = {"impute": self.columns.missing[inputs.index], "one_hot": self.columns.levels[inputs.index]}
-        pipeline = (*(stage for stage, where in needed.items() if where.any()), *stage_labels(*steps, learner))
-        df_method = None if any(step.supervised for step in steps) else learner.df_method(shape)
+        pipeline = (*coding_labels(inputs, self.columns), *stage_labels(*inputs.steps, learner))
+        supervised = inputs.coding.targeted or any(step.supervised for step in inputs.steps)
+        df_method = None if supervised else learner.df_method(shape)
         return Candidate(
             name,
             self.source,
@@ -128,14 +89,14 @@ class _CatalogueExpansion(GridExpansion):
             self.spec.vc_dimension,
         )
 
-    def _shape(self, inputs: Inputs, settings: Sequence[Setting]) -> Shape:
+    def _shape(self, inputs: Inputs, first_step: int, settings: Sequence[Setting]) -> Shape:
         """What the learner is fed, once coding and each step have been checked."""
-        levels = self.columns.levels[inputs.index]
-        shape = replace(self.columns.shape, columns=int(np.maximum(levels, 1).sum()))
-        if levels.any():
-            widest = self.columns.data.features[inputs.columns[int(levels.argmax())]].name
-            self._check_width(shape, f"one-hot coding ({widest[:60]!r} alone has {levels.max():,} levels)", "")
-        for index, step in enumerate(inputs.steps if shape.columns else ()):
+        widths = coded_widths(inputs, self.columns)
+        shape = replace(self.columns.shape, columns=int(widths.sum()))
+        if shape.columns > len(widths):
+            widest = self.columns.data.features[inputs.columns[int(widths.argmax())]].name
+            self._check_width(shape, f"coding ({widest[:60]!r} alone gives {widths.max():,} columns)", "")
+        for index, step in enumerate(inputs.steps if shape.columns else (), first_step):
             self._check(step, shape, settings, index)
             shape = replace(shape, columns=min(step.width(shape), 10**18))
             self._check_width(shape, f"the {step.type} step", f"/preprocess/{index}")

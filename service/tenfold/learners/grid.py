@@ -34,7 +34,7 @@ class GridExpansion(ABC):
             yield replace(
                 alternatives[0],
                 name=name,
-                params=params,
+                params={key: value for key, value in alternatives[0].params.items() if key not in self.spec.tune},
                 varied=varied,
                 pipeline=(*self._shared_pipeline(alternatives, fixed), f"tuned over {', '.join(self.spec.tune)}"),
                 df_method=None,

@@ -36,6 +36,8 @@ class Training:
     """The dataset's row behind each, where some are drawn more than once."""
     converge: bool = False
     """Whether to find the exact optimum, which a likelihood needs, whatever the learner's own tolerance."""
+    categorical: Bools | None = None
+    """Which columns hold the codes of categories, for a learner that takes them."""
 
     @property
     def task(self) -> Task:
@@ -94,6 +96,29 @@ class Learner(Parameters):
     reads_features: ClassVar[bool] = True
     varies: ClassVar[tuple[str, ...]] = ()
     """The parameters over which `shortcut` shares its work."""
+
+    @property
+    def takes_missing(self) -> bool:
+        """Whether it handles NaN itself."""
+        return False
+
+    @property
+    def most_levels(self) -> float:
+        """The most levels of a category that it handles itself."""
+        return 0
+
+    @property
+    def weighs_positive(self) -> bool:
+        """Whether a parameter applies to the positive class, which its estimator takes to be the second."""
+        return False
+
+    @property
+    def convergence_advice(self) -> str:
+        return "Raise `max_iter`." if "max_iter" in vars(self) else "Raise the model's own limit on its iterations."
+
+    def with_solver(self, shape: Shape) -> Self:
+        """This learner with a solver that reaches the optimum, unless the caller chose the solver or its limits."""
+        return self
 
     @property
     def probabilistic(self) -> bool:
@@ -197,19 +222,32 @@ class Learner(Parameters):
         """Whether `shortcut` applies with these parameters."""
         return bool(self.varies)
 
+    @property
+    def shared(self) -> tuple[str, ...]:
+        """Those of `varies` that are shared with these parameters."""
+        return self.varies
+
     def family(self) -> Hashable:
         """Learners with the same family go to `shortcut` together. Values are compared as text, since 1 is not 1.0."""
-        shared = self.varies if self.has_shortcut else ()
+        shared = self.shared if self.has_shortcut else ()
         return self.type, shared, repr([item for item in self.given().items() if item[0] not in shared])
 
     def shortcut(self, family: Sequence[Self], training: Training, query: Query) -> Sequence[Answer | None]:
-        """What `fit` and `predict` would give for each member, to 1e-9, or None where that is not certain."""
+        """What `fit` and `predict` would give for each member, or None where that is not certain.
+
+        It is right to 1e-9, but for an iterative solver's tolerance and for random ties that no `random_state` fixes.
+        """
         raise NotImplementedError
 
     @property
     def shares_folds(self) -> bool:
-        """Whether `across_folds` applies, where the target is a number."""
+        """Whether all folds together cost about one fit, where the target is a number."""
         return False
+
+    @property
+    def shares_sums(self) -> bool:
+        """Whether `across_folds` applies, where the target is a number."""
+        return self.shares_folds
 
     def across_folds(
         self, family: Sequence[Self], X: Floats, y: Targets, tested: Ints, bounds: Ints

@@ -1,6 +1,7 @@
 """Typed, bounded parameters, shared by learners and preprocessing steps."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cache
 from pkgutil import resolve_name
@@ -65,6 +66,12 @@ class Shape:
     lowest_target: float = 0.0
     grouped: bool = False
     labels: tuple[Label, ...] = ()
+    positive: int | None = None
+
+    @property
+    def encoded_width(self) -> int:
+        """How many numbers describe a target: one, or a share for each of more than two classes."""
+        return self.classes if self.classes and self.classes > 2 else 1
 
     @property
     def task(self) -> Task:
@@ -132,6 +139,12 @@ class Parameters(Spec):
 def spelt(value: Any) -> str:
     """A value as text, the way that JSON writes it as an object's key."""
     return value if isinstance(value, str) else json.dumps(value)
+
+
+@cache
+def scikit_learn_version() -> tuple[int, int]:
+    major, minor = load("sklearn:__version__").split(".")[:2]
+    return int(major), int(re.split(r"\D", minor)[0])
 
 
 @cache

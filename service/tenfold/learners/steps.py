@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from tenfold.learners.parameters import Count, ParameterError, Parameters, ProperShare, Seed, Shape, load
+from tenfold.learners.parameters import Count, NonNegative, ParameterError, Parameters, ProperShare, Seed, Shape, load
 from tenfold.schemas import Task
 
 
@@ -17,7 +17,8 @@ class Step(Parameters):
     supervised: ClassVar[bool] = False
     """Whether it looks at the target."""
 
-    def build(self, task: Task, seed: int) -> Any:
+    def build(self, task: Task, seed: int, indicators: int = 0) -> Any:
+        """The unfitted transformer, for a matrix whose last `indicators` columns are one-hot."""
         return load(self.transformer)(**self.seeded(seed))
 
     def width(self, shape: Shape) -> int:
@@ -28,6 +29,43 @@ class Step(Parameters):
         return ()
 
 
+class CodingStep(Step):
+    """A step that works on the table's own columns, before any other."""
+
+
+class ImputeStep(CodingStep):
+    """Fill in missing numbers, even for a learner that takes them as they are."""
+
+    type = "impute"
+    transformer = "sklearn.impute:SimpleImputer"
+
+    strategy: Literal["mean", "median"] = "mean"
+    add_indicator: bool = False
+    """Add a column of 0 and 1 for each number that has missing cells in training."""
+
+
+class OneHotStep(CodingStep):
+    """A column for each level of a category, however many it has, even for a learner that takes categories."""
+
+    type = "one_hot"
+    transformer = "sklearn.preprocessing:OneHotEncoder"
+
+
+class TargetEncodeStep(CodingStep):
+    """Cross-fitted target encoding: each level becomes its shrunk mean of the target, or its share of each class."""
+
+    type = "target_encode"
+    transformer = "sklearn.preprocessing:TargetEncoder"
+    supervised = True
+
+    columns: tuple[str, ...] | None = None
+    """The categories to encode. Left out, all of them."""
+    smooth: NonNegative | Literal["auto"] = "auto"
+    """How many rows the overall mean counts for. `auto` is the empirical Bayes estimate."""
+    cv: int = Field(default=5, ge=2, le=100)
+    """The folds of the cross-fitting. They keep groups together."""
+
+
 class StandardizeStep(Step):
     """Centre each column and scale it to unit variance."""
 
@@ -36,6 +74,11 @@ class StandardizeStep(Step):
 
     with_mean: bool = True
     with_std: bool = True
+    indicators: bool = True
+    """False leaves the 0 and 1 of one-hot columns as they are, so that a penalty shrinks rare levels most."""
+
+    def build(self, task: Task, seed: int, indicators: int = 0) -> Any:
+        return load(self.transformer)(self.with_mean, self.with_std, 0 if self.indicators else indicators)
 
 
 class PolynomialStep(Step):
@@ -126,7 +169,7 @@ class SelectKBestStep(Step):
     score_func: Literal["f_classif", "f_regression"] | None = None
     """Left out, the one that suits the task."""
 
-    def build(self, task: Task, seed: int) -> Any:
+    def build(self, task: Task, seed: int, indicators: int = 0) -> Any:
         name = self.score_func or ("f_regression" if task == "regression" else "f_classif")
         return load(self.transformer)(load(f"sklearn.feature_selection:{name}"), k=self.k)
 
@@ -141,5 +184,8 @@ class SelectKBestStep(Step):
         return (float("inf") if self.k == "all" else self.k,)
 
 
-_ALL: Sequence[type[Step]] = (StandardizeStep, PolynomialStep, SplineStep, PcaStep, SelectKBestStep)
+_ALL: Sequence[type[Step]] = (
+    *(ImputeStep, TargetEncodeStep, OneHotStep),
+    *(StandardizeStep, PolynomialStep, SplineStep, PcaStep, SelectKBestStep),
+)
 STEPS = {step.type: step for step in _ALL}

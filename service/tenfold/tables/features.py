@@ -9,7 +9,7 @@ import numpy as np
 
 from tenfold.arrays import Floats
 from tenfold.errors import listing
-from tenfold.schemas import Notice
+from tenfold.schemas import Label, Notice
 from tenfold.tables.column import Column
 from tenfold.tables.dates import plain_dates, read_dates
 from tenfold.tables.distinct import Value
@@ -96,8 +96,19 @@ def _refuse_amounts(column: Column, words: list[Value]) -> None:
         )
 
 
+def _level_labels(column: Column) -> list[Label | None]:
+    """NA is R's missing value. Beside empty cells it must mean something else, such as North America."""
+    labels = spellings(column)
+    if _NO_LEVEL.isdisjoint(labels):
+        return labels
+    empty = column.distinct().spread([label is None for label in labels], True, bool)
+    if empty.any():
+        return labels
+    return spellings(column, _NO_LEVEL)
+
+
 def _categories(column: Column, warnings: list[Notice]) -> Typed:
-    texts = [None if label is None else str(label) for label in spellings(column, _NO_LEVEL)]
+    texts = [None if label is None else str(label) for label in _level_labels(column)]
     found = dict.fromkeys(filter(None, texts))
     merged, notices = _merged_levels(found, column)
     levels = sorted(text for text in found if text not in merged)

@@ -1,6 +1,7 @@
 """The catalogue's learners, with their preprocessing and shortcuts."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -26,7 +27,10 @@ class CataloguePredictor(Predictor):
         except Exception as error:
             yield from [Fit(failure=cause(error))] * len(family)
             return
-        learners = [candidate.learner.for_classes(self._labels) for candidate in family]
+        labels, classes = self._labels, self._targets[1]
+        if family[0].learner.weighs_positive and training.classes == 2 and self.columns.data.positive == 0:
+            training, labels, classes = replace(training, y=1 - training.y), labels[::-1], np.array([1, 0])
+        learners = [candidate.learner.for_classes(labels) for candidate in family]
         if training.classes == 1 or (learners[0].reads_features and not training.X.shape[1]):
             learners = [_BASELINE] * len(family)
         self.caught.clear()
@@ -39,7 +43,7 @@ class CataloguePredictor(Predictor):
                     model = learner.fit(training)
                     answer = learner.predict(model, training, query)._replace(model=model)
                 size = self._size(candidate, learner, answer.model, training) if self.measure else UNMEASURED
-                yield Fit(self._checked(answer, learner), "", bool(self.caught), size)
+                yield Fit(self._checked(answer, learner, classes), "", bool(self.caught), size)
             except Exception as error:
                 yield Fit(failure=cause(error))
 
@@ -81,7 +85,9 @@ class CataloguePredictor(Predictor):
                 raise ValueError(f"Preprocessing gave {largest:.3g}, too large for float32. Standardize first.")
         y, classes = self._targets
         count = None if classes is None else len(classes)
-        training = Training(made.train, y, count, self.seed, self._units, self._repeated, self.converge)
+        training = Training(
+            made.train, y, count, self.seed, self._units, self._repeated, self.converge, made.categorical
+        )
         return training, Query(made.query, self.scores)
 
     def _shortcut(self, family: list[Learner], training: Training, query: Query) -> Sequence[Answer | None]:
@@ -101,13 +107,13 @@ class CataloguePredictor(Predictor):
             return Size(subset=names)
         return Size(float(learner.df(model, training)), candidate.df_method, names)
 
-    def _checked(self, answer: Answer, learner: Learner) -> Answer:
-        classes = self._targets[1]
+    def _checked(self, answer: Answer, learner: Learner, classes: Ints | None) -> Answer:
+        """The answer in the dataset's classes. `classes` are those that the learner numbered from 0."""
         values, scores = answer.values, answer.scores if self.scores else None
         if not np.isfinite(values if answer.scores is None else answer.scores).all():
             raise ValueError("Its predictions are not finite. Standardize the features, or regularise it.")
         count = len(self.columns.data.classes or ())
-        if classes is None or len(classes) == count:
+        if classes is None or np.array_equal(classes, np.arange(count)):
             return Answer(values, scores)
         scores = None if scores is None else in_all_classes(scores, classes, count, learner.probabilistic)
         return Answer(classes[np.asarray(values, dtype=np.int64)], scores)

@@ -15,6 +15,8 @@ _EPSILON = np.finfo(np.float64).eps
 class Standardizer:
     with_mean: bool = True
     with_std: bool = True
+    spared: int = 0
+    """How many of the last columns are left as they are."""
 
     def fit_transform(self, X: Floats, y: Targets) -> Floats:
         rows = len(X)
@@ -24,6 +26,9 @@ class Standardizer:
         variance = (np.square(deviations, out=deviations).sum(axis=0) - correction) / rows
         constant = variance <= rows * _EPSILON * variance + (rows * self.mean * _EPSILON) ** 2
         self.scale = np.sqrt(np.where(constant, 1, variance))
+        first_spared = X.shape[1] - self.spared
+        self.mean[first_spared:], self.scale[first_spared:] = 0, 1
+        del deviations
         return self.transform(X)
 
     def transform(self, X: Floats) -> Floats:

@@ -24,19 +24,16 @@ from tenfold.learners.parameters import (
     Share,
     by_task,
 )
+from tenfold.learners.threads import openmp
 from tenfold.schemas import Task
 
 _AUTOMATIC_STOPPING_ROWS = 10_000
 
 
-def trees_a_round(shape: Shape) -> int:
-    return shape.classes if shape.classes and shape.classes > 2 else 1
-
-
 def histogram_seconds(shape: Shape, leaves: float) -> float:
     """One round of boosting on binned columns."""
     leaves = min(leaves, shape.rows / 20 + 1)
-    return trees_a_round(shape) * (leaves * (6e-5 + 2e-6 * shape.columns) + 1e-9 * shape.cells * log2(2 * leaves))
+    return shape.encoded_width * (leaves * (6e-5 + 2e-6 * shape.columns) + 1e-9 * shape.cells * log2(2 * leaves))
 
 
 class GradientBoostingLearner(GrownLearner, StagedLearner):
@@ -74,7 +71,7 @@ class GradientBoostingLearner(GrownLearner, StagedLearner):
         return *super().complexity(), self.n_estimators * self.learning_rate
 
     def seconds(self, shape: Shape, queries: int) -> float:
-        return self.n_estimators * trees_a_round(shape) * (2e-4 + self.tree_seconds(shape, shape.columns))
+        return self.n_estimators * shape.encoded_width * (2e-4 + self.tree_seconds(shape, shape.columns))
 
     def check(self, shape: Shape) -> None:
         super().check(shape)
@@ -133,6 +130,14 @@ class HistGradientBoostingLearner(StagedLearner):
     def predicted_quantile(self) -> float | None:
         return self.quantile if self.loss == "quantile" else None
 
+    @property
+    def takes_missing(self) -> bool:
+        return True
+
+    @property
+    def most_levels(self) -> float:
+        return self.max_bins
+
     def splits_internally(self, rows: int) -> bool:
         return rows > _AUTOMATIC_STOPPING_ROWS if self.early_stopping == "auto" else self.early_stopping
 
@@ -151,10 +156,16 @@ class HistGradientBoostingLearner(StagedLearner):
             raise ParameterError("loss", "The quantile loss needs `quantile`, such as 0.5.")
 
     def fit(self, training: Training) -> Any:
-        if training.units is None or not self.splits_internally(len(training.y)):
-            return super().fit(training)
-        X, y, held_X, held_y = early_stopping.hold_out(training, self.validation_fraction, self.random_state)
-        return self.build(training.task, training.seed, early_stopping=True).fit(X, y, X_val=held_X, y_val=held_y)
+        model = self.build(training.task, training.seed, categorical_features=training.categorical)
+        with openmp(training.X.size):
+            if training.units is None or not self.splits_internally(len(training.y)):
+                return model.fit(training.X, training.y)
+            X, y, held_X, held_y = early_stopping.hold_out(training, self.validation_fraction, self.random_state)
+            return model.set_params(early_stopping=True).fit(X, y, X_val=held_X, y_val=held_y)
+
+    def predict(self, model: Any, training: Training, query: Query) -> Answer:
+        with openmp(query.X.size):
+            return super().predict(model, training, query)
 
     def stages(self, model: Any, sizes: list[int], training: Training, query: Query) -> Iterable[Answer]:
         staged = model.staged_predict(query.X) if training.classes is None else model.staged_predict_proba(query.X)

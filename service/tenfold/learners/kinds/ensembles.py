@@ -75,11 +75,24 @@ class EnsembleLearner(StagedLearner):
         if shape.grouped and self.splits_internally(shape.rows):
             raise ParameterError("estimator", _LEAK)
 
+    @property
+    def weighs_positive(self) -> bool:
+        return self.base.weighs_positive
+
+    @property
+    def convergence_advice(self) -> str:
+        return self.base.convergence_advice
+
+    def with_solver(self, shape: Shape) -> Self:
+        return self._with_base(self.base.with_solver(shape))
+
     def for_classes(self, labels: Sequence[Label]) -> Self:
-        if self.estimator is None:
+        return self._with_base(self.base.for_classes(labels))
+
+    def _with_base(self, base: Learner) -> Self:
+        if self.estimator is None or base is self.estimator.params:
             return self
-        base = self.estimator.model_copy(update={"params": self.base.for_classes(labels)})
-        return self.model_copy(update={"estimator": base})
+        return self.model_copy(update={"estimator": self.estimator.model_copy(update={"params": base})})
 
     def build(self, task: Task, seed: int, **changes: Any) -> Any:
         return super().build(task, seed, estimator=self.estimator and self.base.build(task, seed), **changes)

@@ -12,6 +12,7 @@ from tenfold.learners import design
 from tenfold.learners.learner import FIT_OVERHEAD, Answer, DfMethod, FoldAnswers, Learner, Query, Targets, Training
 from tenfold.learners.parameters import Iterations, NonNegative, ParameterError, Proportion, Seed, Shape, load
 from tenfold.learners.shortcuts import least_squares
+from tenfold.learners.shortcuts.lasso import LassoPath
 from tenfold.schemas import Task
 
 MOST_SUBSETS = 2**40
@@ -63,20 +64,25 @@ class LinearLearner(LeastSquaresLearner):
     estimators: ClassVar[dict[Task, str]] = {"regression": "sklearn.linear_model:LinearRegression"}
 
     tol: Proportion = 1e-6
-    """Directions whose singular value is below this share of the largest are left out."""
+    """Directions whose singular value is below this share of the largest are left out. Left out, none is."""
 
     @property
     def has_shortcut(self) -> bool:
-        return not self.positive and self.tol == 1e-6
+        return not self.positive and design.DEPENDENT <= self.tol <= 1e-6
+
+    @property
+    def keeps_columns(self) -> bool:
+        """Whether it must keep every direction that the data has, since the caller set no cut-off."""
+        return not self.positive and "tol" not in self.model_fields_set
 
     def fit(self, training: Training) -> Any:
-        if self.positive:
-            return super().fit(training)
-        if training.converge:
-            return design.fit_orthonormal(self.build("regression", 0), training, self.fit_intercept)
-        model = super().fit(training)
-        design.warn_if_truncated(model.singular_, self.tol)
-        return model
+        if self.positive or not training.converge:
+            model = super().fit(training)
+            if not self.keeps_columns or model.rank_ == training.X.shape[1]:
+                return model
+            if model.rank_ + self.fit_intercept >= design.rank(training.X, self.fit_intercept):
+                return model
+        return design.fit_orthonormal(self.build("regression", 0), training, self.fit_intercept)
 
     def df_method(self, shape: Shape) -> DfMethod | None:
         return "rank"
@@ -129,6 +135,7 @@ class LassoLearner(Learner):
     type = "lasso"
     estimators: ClassVar[dict[Task, str]] = {"regression": "sklearn.linear_model:Lasso"}
     linear = True
+    varies = ("alpha",)
 
     alpha: NonNegative = 1.0
     """The penalty."""
@@ -140,8 +147,34 @@ class LassoLearner(Learner):
     selection: Literal["cyclic", "random"] = "cyclic"
     random_state: Seed = None
 
+    @property
+    def has_shortcut(self) -> bool:
+        return self.alpha > 0 and self.selection == "cyclic"
+
+    @property
+    def shares_sums(self) -> bool:
+        return self.has_shortcut
+
+    @property
+    def convergence_advice(self) -> str:
+        return "Raise `max_iter` or `alpha`."
+
     def complexity(self) -> tuple[float, ...]:
         return (-self.alpha,)
+
+    def shortcut(self, family: Sequence[Self], training: Training, query: Query) -> Sequence[Answer | None]:
+        if len(family) == 1 or training.converge:
+            return [None] * len(family)
+        return self._path(family).answers(training, query)
+
+    def across_folds(
+        self, family: Sequence[Self], X: Floats, y: Targets, tested: Ints, bounds: Ints
+    ) -> FoldAnswers | None:
+        return None if len(family) == 1 else self._path(family).folds(X, y, tested, bounds)
+
+    def _path(self, family: Sequence[Self]) -> LassoPath:
+        settings = {name: vars(self).get(name, 1.0) for name in ("l1_ratio", "positive", "max_iter", "tol")}
+        return LassoPath(np.array([member.alpha for member in family]), self.fit_intercept, settings)
 
     def seconds(self, shape: Shape, queries: int) -> float:
         return FIT_OVERHEAD + 5e-8 * shape.cells

@@ -9,6 +9,7 @@ from pydantic import Field
 from tenfold.learners.learner import Answer, DfMethod, Learner, Query, Training, both
 from tenfold.learners.parameters import Count, ParameterError, Shape
 from tenfold.learners.shortcuts.neighbors import NeighborSearch
+from tenfold.learners.threads import thread_count, threaded_map
 
 _MOST_NEIGHBORS_HELD = 4_000_000
 
@@ -55,8 +56,10 @@ class KnnLearner(Learner):
             (self.metric, self.p, self.algorithm, self.leaf_size, weighted),
             [m.n_neighbors for m in family],
         )
-        blocks = np.array_split(query.X, 1 + len(query.X) * max(sizes) // _MOST_NEIGHBORS_HELD)
-        found = [NeighborSearch(training, rows, *settings).answers(sizes) for rows in blocks]
+        threads = thread_count(training.X.size)
+        count = max(1 + len(query.X) * max(sizes) // _MOST_NEIGHBORS_HELD, min(threads, len(query.X)))
+        blocks = np.array_split(query.X, count)
+        found = [*threaded_map(lambda rows: NeighborSearch(training, rows, *settings).answers(sizes), blocks, threads)]
         return found[0] if len(found) == 1 else [_joined(parts) for parts in zip(*found, strict=True)]
 
     def df_method(self, shape: Shape) -> DfMethod | None:

@@ -6,13 +6,16 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field
 
+from tenfold.arrays import Floats
 from tenfold.learners.learner import Answer, Learner, Query, Training
 from tenfold.learners.parameters import ClassWeight, NonNegative, ParameterError, Positive, Seed, Shape, load
-from tenfold.learners.shortcuts.margins import radial_margins
+from tenfold.learners.shortcuts.kernels import radial_kernel, radial_margins
 from tenfold.schemas import Task
 
 MOST_ROWS = 100_000
 """One fit takes time between the square and the cube of the rows: hours, from about here."""
+_MOST_KERNEL_CELLS = 40_000_000
+"""320 MB of kernel, for training and test rows together."""
 
 
 class SvmLearner(Learner):
@@ -24,6 +27,7 @@ class SvmLearner(Learner):
     # libsvm draws random numbers only for its own probabilities, which scikit-learn has deprecated.
     own = ("probability", "random_state")
     distance_based = True
+    varies = ("C", "epsilon")
 
     C: Positive = 1.0
     """The inverse of the penalty."""
@@ -82,11 +86,27 @@ class SvmLearner(Learner):
         return estimator.fit(training.X, training.y)
 
     def shortcut(self, family: Sequence[Self], training: Training, query: Query) -> Sequence[Answer | None]:
+        kernels = self._kernels(training, query) if len(family) > 1 else None
+        if kernels is None:
+            return [member._alone(training, query) for member in family]
+        machines = (member.build(training.task, training.seed, kernel="precomputed", gamma=1.0) for member in family)
+        tested = Query(kernels[1], query.scores)
+        return [self.predict(machine.fit(kernels[0], training.y), training, tested) for machine in machines]
+
+    def _kernels(self, training: Training, query: Query) -> tuple[Floats, Floats] | None:
+        """The precomputed kernel of the training rows and of the query's, where they fit in memory."""
+        rows = len(training.X)
+        if rows * (rows + len(query.X)) > _MOST_KERNEL_CELLS:
+            return None
+        kernel = radial_kernel(np.vstack([training.X, query.X]), training.X, self._gamma(training))
+        return None if kernel is None else (kernel[:rows], kernel[rows:])
+
+    def _alone(self, training: Training, query: Query) -> Answer:
         model = self.fit(training)
         margins = radial_margins(model, self._gamma(training), query.X) if (training.classes or 2) == 2 else None
         if margins is None or (training.classes and np.abs(margins).min() < 1e-9):
-            return [self.predict(model, training, query)] * len(family)
-        return [Answer(margins) if training.classes is None else Answer.by_sign(margins)] * len(family)
+            return self.predict(model, training, query)
+        return Answer(margins) if training.classes is None else Answer.by_sign(margins)
 
     def _gamma(self, training: Training) -> float:
         if isinstance(self.gamma, float):

@@ -21,8 +21,9 @@ from tenfold.learners.parameters import (
     Share,
     by_task,
 )
-from tenfold.learners.shortcuts.growing import NO_LIMIT, Grower, reseeded
+from tenfold.learners.shortcuts.growing import NO_LIMIT, Grower, builders_known, reseeded
 from tenfold.learners.shortcuts.pruning import pruned_nodes
+from tenfold.learners.threads import thread_count, threaded_map
 from tenfold.schemas import Task
 
 Leaves = Annotated[int, Field(ge=2, le=1_000_000)]
@@ -77,7 +78,11 @@ class CriterionLearner(GrownLearner):
     @property
     def grows_directly(self) -> bool:
         """Whether the estimator neither weighs the rows nor checks the targets before it calls the tree builder."""
-        return self.class_weight is None and self.criterion != "poisson"
+        return self.class_weight is None and self.criterion != "poisson" and builders_known()
+
+    @property
+    def takes_missing(self) -> bool:
+        return True
 
 
 class TreeLearner(CriterionLearner):
@@ -85,12 +90,17 @@ class TreeLearner(CriterionLearner):
 
     type = "tree"
     estimators = both("sklearn.tree:DecisionTree")
-    varies = ("max_leaf_nodes", "ccp_alpha")
+    varies = ("max_leaf_nodes", "ccp_alpha", "max_depth")
 
     splitter: Literal["best", "random"] = "best"
 
     def seconds(self, shape: Shape, queries: int) -> float:
         return self.tree_seconds(shape, shape.columns)
+
+    @property
+    def shared(self) -> tuple[str, ...]:
+        # A shallower tree breaks ties between columns differently, which matters where the caller fixed the seed.
+        return self.varies if self.random_state is None and self.max_leaf_nodes is None else self.varies[:2]
 
     def family(self) -> Hashable:
         # Without a limit on its leaves a tree grows in another order, which breaks ties between columns differently.
@@ -98,19 +108,21 @@ class TreeLearner(CriterionLearner):
 
     def shortcut(self, family: Sequence[Self], training: Training, query: Query) -> Sequence[Answer | None]:
         most = max(family, key=lambda member: unbounded(member.max_leaf_nodes)).max_leaf_nodes
+        depth = max(family, key=lambda member: unbounded(member.max_depth)).max_depth
         if self.grows_directly:
-            tree = Grower(vars(self), training).grow(self.seed(training), self._weights(training), most)
+            grower = Grower(vars(self) | {"max_depth": depth}, training)
+            tree = grower.grow(self.seed(training), self._weights(training), most)
         else:
-            model = self.build(training.task, training.seed, max_leaf_nodes=most, ccp_alpha=0.0)
+            model = self.build(training.task, training.seed, max_leaf_nodes=most, max_depth=depth, ccp_alpha=0.0)
             tree = model.fit(training.X, training.y).tree_
         leaves, values = tree.apply(query.X.astype(np.float32)), tree.value[:, 0]
-        stops = pruned_nodes(tree, [(member.max_leaf_nodes, member.ccp_alpha) for member in family])
+        stops = pruned_nodes(tree, [(member.max_leaf_nodes, member.max_depth, member.ccp_alpha) for member in family])
         return [None if stop is None else _answer(values[stop[leaves]], training) for stop in stops]
 
     def _weights(self, training: Training) -> Floats | None:
         """Each repeated row once, weighted by its copies. Class counts are whole numbers, so the tree is the same."""
         counts_rows = (self.min_samples_leaf, self.min_samples_split) != (1, 2)
-        if training.rows is None or training.classes is None or counts_rows:
+        if training.rows is None or training.classes is None or counts_rows or np.isnan(training.X).any():
             return None
         _, first, copies = np.unique(training.rows, return_index=True, return_counts=True)
         return np.asarray(np.bincount(first, copies, len(training.rows)), dtype=np.float64)
@@ -143,28 +155,28 @@ class ForestLearner(CriterionLearner):
     def shortcut(self, family: Sequence[Self], training: Training, query: Query) -> Sequence[Answer | None]:
         X, sizes = query.X.astype(np.float32), {member.n_estimators for member in family}
         total, answers = np.zeros((len(X), training.classes or 1)), {}
-        for count, tree in enumerate(self._trees(max(sizes), training), 1):
-            total += tree.predict(X)
+        for count, votes in enumerate(self._votes(max(sizes), training, X), 1):
+            total += votes
             if count in sizes:
                 answers[count] = _answer(total / count, training)
         return [answers[member.n_estimators] for member in family]
 
-    def _trees(self, count: int, training: Training) -> Iterator[Any]:
-        """The forest's trees, from its own seeds and samples. Grown one by one, they need not all be held."""
+    def _votes(self, count: int, training: Training, X: Any) -> Iterator[Floats]:
+        """Each tree's predictions, from the forest's own seeds and samples. The trees need not all be held."""
+        threads, rows = thread_count(training.X.size), len(training.y)
         if not self.grows_directly or self.ccp_alpha or self.max_samples is not None:
-            model = self.build(training.task, training.seed, n_estimators=count).fit(training.X, training.y)
-            yield from (member.tree_ for member in model.estimators_)
-            return
+            model = self.build(training.task, training.seed, n_estimators=count, n_jobs=threads)
+            return (member.tree_.predict(X) for member in model.fit(training.X, training.y).estimators_)
         tried = self.given().get("max_features", "sqrt" if training.classes else None)
-        grower, rows = (
-            Grower(vars(self) | {"splitter": self.splitter, "max_features": tried}, training),
-            len(training.y),
-        )
-        for seed in reseeded(self.seed(training)).randint(NO_LIMIT, size=count).tolist():
+        grower = Grower(vars(self) | {"splitter": self.splitter, "max_features": tried}, training)
+
+        def vote(seed: int) -> Floats:
             weights = None
             if self.bootstrap:
                 weights = np.bincount(reseeded(seed).randint(0, rows, rows), minlength=rows).astype(np.float64)
-            yield grower.grow(seed, weights, self.max_leaf_nodes)
+            return np.asarray(grower.grow(seed, weights, self.max_leaf_nodes).predict(X))
+
+        return threaded_map(vote, reseeded(self.seed(training)).randint(NO_LIMIT, size=count).tolist(), threads)
 
 
 class RandomForestLearner(ForestLearner):

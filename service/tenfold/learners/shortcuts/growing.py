@@ -1,10 +1,12 @@
 """scikit-learn's own tree builders, called without the estimator, whose checks cost more than a small tree does.
 
-These classes are not public. Should a release change them, the shortcut raises and the plain fits take over.
+These classes are not public. With a release that they were not checked against, the estimators grow the trees.
 """
 
+import logging
 import threading
 from collections.abc import Mapping
+from functools import cache
 from math import ceil, log2, sqrt
 from typing import Any
 
@@ -12,9 +14,20 @@ import numpy as np
 
 from tenfold.arrays import Floats
 from tenfold.learners.learner import Training
-from tenfold.learners.parameters import load
+from tenfold.learners.parameters import load, scikit_learn_version
 
 NO_LIMIT = 2**31 - 1
+_CHECKED_VERSIONS = (1, 9), (1, 10)
+
+
+@cache
+def builders_known() -> bool:
+    if not (known := scikit_learn_version() in _CHECKED_VERSIONS):
+        message = (
+            "The tree builders of scikit-learn %d.%d are unknown. Its estimators grow the same trees, more slowly."
+        )
+        logging.getLogger(__name__).warning(message, *scikit_learn_version())
+    return known
 
 
 class _Reused(threading.local):
@@ -39,6 +52,8 @@ class Grower:
     def __init__(self, settings: Mapping[str, Any], training: Training) -> None:
         self.settings, self.classes = settings, training.classes
         self.X, self.y = np.asfortranarray(training.X, np.float32), training.y.astype(np.float64)[:, None]
+        gappy = np.isnan(self.X.max(axis=0))
+        self.gappy = gappy if gappy.any() else None
 
     def grow(self, seed: int, weights: Floats | None, most_leaves: int | None) -> Any:
         """The fitted estimator's `tree_`."""
@@ -57,7 +72,8 @@ class Grower:
             builder = kinds.DepthFirstTreeBuilder(*limits, settings["min_impurity_decrease"])
         else:
             builder = kinds.BestFirstTreeBuilder(*limits, most_leaves, settings["min_impurity_decrease"])
-        builder.build(tree := kinds.Tree(columns, classes, 1), self.X, self.y, weights, None)
+        no_categories = [np.full(columns, -1, dtype=np.intp)] if scikit_learn_version() >= (1, 10) else []
+        builder.build(tree := kinds.Tree(columns, classes, 1, *no_categories), self.X, self.y, weights, self.gappy)
         return tree
 
 

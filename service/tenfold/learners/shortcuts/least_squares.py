@@ -1,5 +1,6 @@
 """Least squares and ridge: one decomposition for every penalty, and every fold from the sums over all rows."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -94,7 +95,7 @@ def _independent(Z: Floats) -> tuple[Floats, float]:
 def _leave_one_out(
     Z: Floats, squares: Floats, y: Floats, tested: Ints, penalties: Floats, intercept: bool
 ) -> FoldAnswers:
-    """A row's residual when it is left out is its own residual over one minus its leverage."""
+    """PRESS residuals: a row's residual when it is left out is its own residual over one minus its leverage."""
     inverse, rows = 1 / (squares + penalties[:, None]), Z[tested].T
     slack = 1 - intercept / len(y) - inverse @ rows**2
     residuals = y[tested] - (inverse * (y @ Z)) @ rows
@@ -106,18 +107,28 @@ def _leave_one_out(
 def _downdated(
     Z: Floats, gram: Floats, y: Floats, tested: Ints, bounds: Ints, penalties: Floats, intercept: bool
 ) -> FoldAnswers:
-    """A fold's training sums are those of all rows less those of its test rows."""
-    moment, total, y_total = y @ Z, Z.sum(axis=0), y.sum()
     values, exact = np.empty((len(penalties), len(tested))), np.empty((len(penalties), len(bounds) - 1), dtype=bool)
-    for fold, (start, stop) in enumerate(pairwise(bounds)):
+    for fold, (left, moment, rows, mean) in enumerate(training_sums(Z, gram, y, tested, bounds, intercept)):
+        weights, solved = _solve(left, moment, penalties)
+        # Where the test rows hold nearly all of a column, the subtraction leaves mostly rounding error.
+        exact[:, fold] = solved & (penalties > (0.05 * gram.diagonal() - left.diagonal()).max())
+        values[:, bounds[fold] : bounds[fold + 1]] = weights @ rows.T + mean
+    return FoldAnswers(values, exact)
+
+
+def training_sums(
+    Z: Floats, gram: Floats, y: Floats, tested: Ints, bounds: Ints, intercept: bool
+) -> Iterator[tuple[Floats, Floats, Floats, float]]:
+    """Downdating: a fold's training sums are those of all rows less those of its test rows.
+
+    For each fold: XᵀX, Xᵀy and the test rows, all centred on the training rows, and the mean of y in training.
+    """
+    moment, total, y_total = y @ Z, Z.sum(axis=0), y.sum()
+    for start, stop in pairwise(bounds):
         rows, targets, count = Z.take(tested[start:stop], axis=0), y[tested[start:stop]], len(y) - (stop - start)
         offset, mean = intercept * (total - rows.sum(axis=0)) / count, intercept * (y_total - targets.sum()) / count
         left = gram - rows.T @ rows - count * np.outer(offset, offset)
-        weights, solved = _solve(left, moment - targets @ rows - count * mean * offset, penalties)
-        # Where the test rows hold nearly all of a column, the subtraction leaves mostly rounding error.
-        exact[:, fold] = solved & (penalties > (0.05 * gram.diagonal() - left.diagonal()).max())
-        values[:, start:stop] = weights @ (rows - offset).T + mean
-    return FoldAnswers(values, exact)
+        yield left, moment - targets @ rows - count * mean * offset, rows - offset, mean
 
 
 def _solve(gram: Floats, moment: Floats, penalties: Floats) -> tuple[Floats, Bools]:

@@ -1,7 +1,8 @@
 """One tree holds every smaller one.
 
 A tree grown best first numbers its nodes in the order of their splits, so its first 2·L − 1 nodes are the tree with L
-leaves. Cost-complexity pruning collapses a node whose subtree costs no less than a leaf there would.
+leaves. Its nodes down to a depth are the tree of that depth, but for how random ties fall. Minimal cost-complexity
+pruning collapses a node whose subtree costs no less than a leaf there would.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,16 +14,20 @@ from tenfold.arrays import Bools, Floats, Ints
 from tenfold.metrics.compiled import kernel, reads, writes
 
 
-def pruned_nodes(tree: Any, limits: Sequence[tuple[int | None, float]]) -> Iterator[Ints | None]:
-    """For each `max_leaf_nodes` and `ccp_alpha`, the node that answers for each of the full tree's nodes.
+def pruned_nodes(tree: Any, limits: Sequence[tuple[int | None, int | None, float]]) -> Iterator[Ints | None]:
+    """For each `max_leaf_nodes`, `max_depth` and `ccp_alpha`, the node that answers for each of the full tree's nodes.
 
     None where rounding would decide whether a node is pruned.
     """
     left, right = (np.array(children, dtype=np.int64) for children in (tree.children_left, tree.children_right))
     risks = tree.impurity * tree.weighted_n_node_samples / tree.weighted_n_node_samples[0]
-    for leaves, alpha in limits:
+    depths = tree.compute_node_depths() if len({depth for _, depth, _ in limits}) > 1 else None  # The root's is 1.
+    for leaves, depth, alpha in limits:
         nodes, stops = len(left) if leaves is None else min(2 * leaves - 1, len(left)), np.arange(len(left))
-        certain = _prune(left, right, nodes, alpha > 0, risks + alpha, (left < 0) | (right >= nodes), stops)
+        is_leaf = (left < 0) | (right >= nodes)
+        if depths is not None and depth is not None:
+            is_leaf |= depths > depth
+        certain = _prune(left, right, nodes, alpha > 0, risks + alpha, is_leaf, stops)
         yield stops if certain else None
 
 
