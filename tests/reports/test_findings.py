@@ -4,26 +4,15 @@ import numpy as np
 import pytest
 
 from tenfold.evaluation import ENDPOINTS
-from tenfold.limits import Limits
-from tenfold.reports import SentRequest, build_report, job_page
-from tenfold.reports.wording import distinct, figure, number, percent
-from tenfold.schemas import Estimate, validate
-from tenfold.studies import run_study
+from tenfold.reports import SentRequest, job_page
+from tenfold.reports.wording import figure, number, percent
+from tenfold.schemas import Estimate
+from tests.reports.results import report, study
 
 TRUTH = np.arange(200.0)
 NOISE = np.random.default_rng(0).normal(size=(3, 200))
 SINGULAR = {"X": [[0, 0], [1, 0]] * 15, "y": [0, 1] * 15}
 HOLDOUT = {"resampling": {"method": "holdout"}}
-
-
-def report(name, **body):
-    endpoint = ENDPOINTS[name]
-    result = endpoint.run(validate(endpoint.request, body), None, Limits())
-    return build_report(f"metrics/{name}", result, body)
-
-
-def study(kind, **body):
-    return build_report(f"studies/{kind}", run_study(kind, body).result, body)
 
 
 def compared(**scales):
@@ -122,7 +111,7 @@ def test_a_selection_claims_nothing_that_it_did_not_measure():
     )
     assert alone.startswith("“lda” is the only candidate. Its ROC AUC on new rows could not be estimated.")
     once = " ".join(study("selection", **body, **HOLDOUT, learners=["lda", "baseline"]).finding)
-    assert once.startswith("Choose") and "The same candidate" not in alone + once
+    assert "“lda”. On new rows" in once and "The same candidate" not in alone + once
 
 
 @pytest.mark.parametrize("kind", ["bias-variance", "learning-curve"])
@@ -148,11 +137,6 @@ def test_numbers_keep_the_digits_that_matter():
     assert figure(Estimate(value=0.99962, lower=0.99951, upper=0.99973)) == ("0.99962", "0.99951 to 0.99973")
     assert figure(Estimate(value=None)) == ("—", "")
     assert [percent(each) for each in (0, 0.001, 0.999, 1)] == ["0%", "<1%", ">99%", "100%"]
-
-
-def test_shortened_names_stay_distinct():
-    names = distinct([f"{'x' * 30}{index}{'x' * 30}" for index in range(5)], 16)
-    assert len(set(names)) == 5 and max(map(len, names)) < 20
 
 
 def test_a_short_request_is_shown_whole_and_a_long_one_abridged():

@@ -113,9 +113,9 @@ def test_a_hundred_classes_show_the_most_confused_and_an_abridged_request(client
     guess = [truth[98] if label == truth[99] else label for label in truth]
     body = {"y_true": truth, "y_pred": guess}
     page = assert_self_contained(client.post("/v1/metrics/classification", json=body, headers=HTML))
-    assert "the 12 most confused classes of 100" in page.figcaption.get_text()
-    assert sum(text.endswith(("98", "99")) for text in chart_texts(page)) == 2
-    assert f"predict “{truth[98]}” for “{truth[99]}”, in 100%" in finding(page)
+    assert "the 20 most confused classes of 100" in page.figcaption.get_text()
+    assert sum(text.startswith((truth[98], truth[99])) for text in chart_texts(page)) == 2
+    assert f"predict “{truth[98]}” for “{truth[99]}”, which happens 5 times" in finding(page)
     assert page.pre.get_text().count("… 495 more") == 2
 
 
@@ -127,6 +127,7 @@ def test_many_candidates_show_the_best_and_the_whole_sweep(client):
     assert "the 15 best of 120" in page.figcaption.get_text() and "alpha (log scale)" in chart_texts(page)
     assert page.td.get_text() == client.get(path).json()["result"]["best"]["name"]
     assert len(page.tbody.select("tr")) == 100
+    assert len(page.find("h2", string="Differences in MSE").find_next("tbody").select("tr")) == 119
 
 
 def test_charts_are_drawn_in_another_process_that_is_replaced_when_it_dies(server, client):
@@ -134,6 +135,6 @@ def test_charts_are_drawn_in_another_process_that_is_replaced_when_it_dies(serve
         return parsed(client.post("/v1/metrics/regression", json=ENDPOINTS["regression"].example, headers=HTML))
 
     before, process = draw(), psutil.Process(server.process.pid)
-    (easel,) = (child for child in process.children() if "renderer.py" in " ".join(child.cmdline()))
-    easel.kill()
+    (renderer,) = (child for child in process.children() if "renderer.py" in " ".join(child.cmdline()))
+    renderer.kill()
     assert chart_texts(draw()) == chart_texts(before)

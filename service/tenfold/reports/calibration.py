@@ -11,8 +11,9 @@ from tenfold.inference.decision import DecisionCurve
 from tenfold.metrics import METRICS
 from tenfold.reports import charts
 from tenfold.reports.charts import Line, Point
-from tenfold.reports.report import Chart
-from tenfold.reports.wording import heading, number, stated
+from tenfold.reports.report import Cell, Chart, ReportTable
+from tenfold.reports.tables import grid
+from tenfold.reports.wording import heading, number, probability, stated
 from tenfold.schemas import Estimate
 
 _FIGURES = ("calibration_slope", "calibration_intercept", "observed_expected")
@@ -80,12 +81,31 @@ def risk_findings(curves: Curves | None, metrics: Mapping[str, Estimate]) -> lis
     return [calibration] if curves.decision is None else [calibration, _decision_finding(curves.decision)]
 
 
-def _decision_finding(curve: DecisionCurve) -> str:
+def risk_grid(curves: Curves | None, whose: str = "") -> list[ReportTable]:
+    """The figures that `risk_findings` gives beside the metrics."""
+    if curves is None or curves.calibration is None or (smooth := curves.calibration.smooth) is None:
+        return []
+    rows = [
+        ("Mean gap between predicted and observed", number(smooth.error.value, 2)),
+        ("The gap that noise alone would give", number(smooth.error_if_calibrated, 2)),
+        ("p, in a test of calibration", probability(smooth.p_value)),
+    ]
+    if curves.decision and (useful := _useful_thresholds(curves.decision)):
+        rows.append(("Risk thresholds with a net benefit", f"{useful[0]:g} to {useful[-1]:g}"))
+    return [grid("The probabilities", ["Figure", "Value"], ([name, Cell(text)] for name, text in rows), whose)]
+
+
+def _useful_thresholds(curve: DecisionCurve) -> list[float]:
+    """The longest run at which the model beats treating all rows and treating none."""
     ahead = np.array(curve.lower or curve.net_benefit) > np.maximum(curve.treat_all, 0) + 1e-12
     runs = [[curve.thresholds[i] for i in run] for gains, run in groupby(range(len(ahead)), ahead.__getitem__) if gains]
+    return max(runs, key=len, default=[])
+
+
+def _decision_finding(curve: DecisionCurve) -> str:
     beats = f"{'clearly ' if curve.lower else ''}beats treating all rows or none"
-    if not runs:
+    if not (useful := _useful_thresholds(curve)):
         return f"There is no risk threshold at which acting on them {beats}."
-    low, *rest = max(runs, key=len)
+    low, *rest = useful
     where = f"risk thresholds from {low:g} to {rest[-1]:g}" if rest else f"a risk threshold of {low:g}"
     return f"Acting on them {beats} at {where}."

@@ -7,10 +7,12 @@ from typing import Any, TypeVar
 
 from tenfold.reports import charts
 from tenfold.reports.charts import Line, Point
+from tenfold.reports.comparing import learner_of
 from tenfold.reports.report import Chart, ReportTable
 from tenfold.reports.tables import grid
 from tenfold.reports.wording import count, heading, joined, quoted, settings, short, spelt
 from tenfold.schemas import Estimate
+from tenfold.studies.assessment.reporting import Estimand
 from tenfold.studies.setup import CandidateResult
 from tenfold.tables import DataReport
 
@@ -30,17 +32,31 @@ def subject(data: DataReport) -> str:
     return " · ".join(filter(None, facts))
 
 
+def splits(estimand: Estimand) -> str:
+    return f"{count(estimand.splits, 'split')} of {count(estimand.train_rows, 'training row')}"
+
+
 def setup_grids(data: DataReport, candidates: Sequence[CandidateResult]) -> list[ReportTable]:
     """What ran, and on which columns and rows."""
     named = {each.name: each for each in candidates}.values()
-    pipelines = ([each.name, " → ".join(each.pipeline), each.failure] for each in named)
+    pipelines = (
+        [each.name, " → ".join(each.pipeline) or None, _columns(each.features) if each.features else None, each.failure]
+        for each in named
+    )
     left_out = {"a missing target": data.rows_without_target, "another missing value": data.rows_dropped}
     facts = [
-        ["Features", joined([short(name, 40) for name in data.features], 10)],
+        ["Features", _columns(data.features) or "none"],
         *(["Rows left out", f"{rows:,}, for {cause}"] for cause, rows in left_out.items() if rows),
         *([f"Ignored: {short(column.name)}", column.reason] for column in data.ignored),
     ]
-    return [grid("What ran", ["Candidate", "Pipeline", "Failure"], pipelines), grid("Data", ["What", "Detail"], facts)]
+    return [
+        grid("What ran", ["Candidate", "Pipeline", "Columns", "Failure"], pipelines),
+        grid("Data", ["What", "Detail"], facts),
+    ]
+
+
+def _columns(names: Sequence[str]) -> str:
+    return joined([short(name, 40) for name in names], 10)
 
 
 def varying(points: Sequence[Mapping[str, Any]]) -> dict[str, int]:
@@ -84,26 +100,27 @@ def sweep_charts(
 
 def _sweeps(
     candidates: Sequence[C], point: Callable[[C], Mapping[str, Any]]
-) -> Iterator[tuple[str, str, list[tuple[float, C]]]]:
+) -> Iterator[tuple[str, str, list[tuple[float | str, C]]]]:
     """The axis is the learner's numeric setting with the most values. Any others are held still."""
     learners = defaultdict(list)
     for each in candidates:
-        learners[each.name.partition("(")[0], each.type].append((each.params | dict(point(each)), each))
+        learners[learner_of(each.name), each.type].append((each.params | dict(point(each)), each))
     for (stem, _), members in learners.items():
         keys = varying([values for values, _ in members])
-        numeric = [key for key in keys if any(_position(values.get(key)) is not None for values, _ in members)]
+        numeric = [key for key in keys if any(not isinstance(_position(own.get(key)), str) for own, _ in members)]
         if not numeric:
             continue
         key, held = max(numeric, key=keys.__getitem__), defaultdict(list)
         for values, each in members:
-            if (x := _position(values.get(key))) is not None:
+            if key in values:
+                x = _position(values[key])
                 held[", ".join([stem, *(f"{k}={spelt(values.get(k))}" for k in keys if k != key)])].append((x, each))
         for name, along in held.items():
             if len(along) > 1:
-                yield name, key, sorted(along, key=lambda pair: pair[0])
+                yield name, key, sorted(along, key=lambda pair: (isinstance(pair[0], str), pair[0]))
 
 
-def _position(value: Any) -> float | None:
-    """A number, or a list of one such as a network's only layer."""
+def _position(value: Any) -> float | str:
+    """A number, also from a list of one such as a network's only layer. Anything else, such as null, is spelt out."""
     value = value[0] if isinstance(value, list) and len(value) == 1 else value
-    return value if type(value) in (int, float) else None
+    return value if type(value) in (int, float) else short(spelt(value), 16)

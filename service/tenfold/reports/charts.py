@@ -1,9 +1,10 @@
 """Vega-Lite specs. Each is narrow enough to read on a phone, and is empty where there is nothing to draw."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tenfold.reports.wording import distinct, figure, number
+from tenfold.reports.names import distinct
+from tenfold.reports.wording import figure, number, text_width, wrapped
 from tenfold.schemas import Estimate
 
 Spec = dict[str, Any]
@@ -17,10 +18,12 @@ _COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY)
 _DASHES = ([1, 0], [7, 3], [2, 2], [9, 3, 2, 3], [4, 4], [12, 3])
 _SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down")
 _WIDTH, _HEIGHT, _ROW, _NAME = 400, 260, 38, 46
+_LONGEST_NAME, _LINE_HEIGHT = 110, 15
 _MOST_MARKED = 30
 _TICKS = "abs(datum.value) >= 1e6 || (datum.value && abs(datum.value) < 1e-4) ? format(datum.value, '.4~e') : "
 _AXIS = {"tickCount": 5, "labelExpr": _TICKS + "format(datum.value, ',.7~r')", "labelSeparation": 6}
 _LISTED = _AXIS | {"tickCount": 12, "labelOverlap": "greedy"}
+_WRAPPED = {"labelExpr": "split(datum.label, '\\n')", "labelLimit": 0}
 _TEXT = {"labelFontSize": 13, "titleFontSize": 13, "labelColor": INK, "titleColor": INK, "titleFontWeight": "normal"}
 _CONFIG = {
     "font": "Arial, Liberation Sans, sans-serif",
@@ -28,19 +31,20 @@ _CONFIG = {
     "view": {"stroke": None},
     "axis": _TEXT | {"gridColor": "#e8ebef", "domainColor": GREY, "tickColor": GREY, "titlePadding": 8},
     "legend": _TEXT | {"orient": "bottom", "layout": {"bottom": {"direction": "vertical", "margin": 6}}},
-    "text": {"fontSize": 13, "color": INK},
-    "title": {"anchor": "start", "frame": "bounds", "fontSize": 15, "color": INK, "offset": 10},
+    "text": {"fontSize": 13, "color": INK, "lineBreak": "\n", "lineHeight": _LINE_HEIGHT},
+    "title": {"anchor": "start", "frame": "bounds", "fontSize": 15, "color": INK, "offset": 10, "subtitleFontSize": 12},
 }
 
 
 class Point(NamedTuple):
-    x: float
+    x: Any
+    """A number, or a text for a setting such as null that has no place among numbers."""
     y: float | None
     lower: float | None = None
     upper: float | None = None
 
     @classmethod
-    def at(cls, x: float, estimate: Estimate) -> "Point":
+    def at(cls, x: float | str, estimate: Estimate) -> "Point":
         return cls(x, estimate.value, estimate.lower, estimate.upper)
 
 
@@ -74,10 +78,20 @@ def _amount(field: str, title: str, **scale: Any) -> Spec:
     return {"field": field, "type": "quantitative", "title": title, "scale": {"zero": False, **scale}, "axis": _AXIS}
 
 
+def _labels(names: Iterable[str]) -> list[str]:
+    """Each name, broken into lines where it is long."""
+    labels = distinct(names, _LONGEST_NAME)
+    return [label if text_width(label) <= _NAME else "\n".join(wrapped(label, _NAME)) for label in labels]
+
+
+def _widest(labels: Iterable[str]) -> int:
+    return max(text_width(line) for label in labels for line in label.split("\n"))
+
+
 def _keyed(names: Sequence[str], values: Sequence[Any], field: str = "name") -> Spec:
     """A channel that gives each name one of these values, with a legend that fits the width."""
-    columns = max(1, _WIDTH // (50 + 7 * max(map(len, names))))
-    legend = {"title": None, "columns": columns, "labelLimit": _WIDTH - 60, "symbolSize": 130, "symbolOpacity": 1}
+    columns = max(1, _WIDTH // (50 + 7 * _widest(names)))
+    legend = _WRAPPED | {"title": None, "columns": columns, "symbolSize": 130, "symbolOpacity": 1}
     scale = {"domain": names, "range": values[: len(names)]}
     return {"field": field, "type": "nominal", "scale": scale, "legend": legend if len(names) > 1 else None}
 
@@ -86,18 +100,23 @@ def _named_rows(names: Sequence[str], values: Sequence[str], *layers: Spec) -> S
     """Each row has its name and its value on a line above it, which leaves long names the whole width."""
     y = {"field": "name", "type": "nominal", "scale": {"domain": names}, "axis": None}
     rows = [{"name": name, "text": text} for name, text in zip(names, values, strict=True)]
-    left = _layer(rows, {"type": "text", "align": "left", "dy": -10}, x={"value": 0}, text={"field": "name"})
+    above = {"expr": f"-10 - {_LINE_HEIGHT} * (length(split(datum.name, '\\n')) - 1)"}
+    left = _layer(rows, {"type": "text", "align": "left", "dy": above}, x={"value": 0}, text={"field": "name"})
     right = _layer(rows, {"type": "text", "align": "right", "dy": -10}, x={"value": "width"}, text={"field": "text"})
     halo = left | {"mark": left["mark"] | {"stroke": "white", "strokeWidth": 4}}
-    return _spec(_ROW * len(names), *layers, halo, left, right, encoding={"y": y})
+    row = _ROW + 1.5 * _LINE_HEIGHT * max(name.count("\n") for name in names)
+    return _spec(row * len(names), *layers, halo, left, right, encoding={"y": y})
 
 
-def intervals(estimates: Sequence[tuple[str, Estimate]], title: str, reference: float | None = None) -> Spec:
-    """A dot and a bar for each of the first estimates."""
-    known = [(name, each) for name, each in estimates if each.value is not None][:MOST_BARS]
-    if not known:
+def intervals(
+    estimates: Sequence[tuple[str, Estimate]], title: str, reference: float | None = None, pick: str | None = None
+) -> Spec:
+    """A dot and a bar for each of the first estimates, and for the `pick` wherever it stands."""
+    known = [(name, each) for name, each in estimates if each.value is not None]
+    picked = [pair for pair in known[MOST_BARS:] if pair[0] == pick]
+    if not (known := known[: MOST_BARS - len(picked)] + picked):
         return {}
-    names = distinct((name for name, _ in known), _NAME)
+    names = _labels(f"{name} (the pick)" if name == pick else name for name, _ in known)
     rows = [
         {"name": name, "value": each.value, "lower": each.lower, "upper": each.upper}
         for name, (_, each) in zip(names, known, strict=True)
@@ -118,7 +137,7 @@ def stacks(bars: Sequence[tuple[str, Estimate, Mapping[str, float]]], colours: M
     """Each of the first totals as a bar of its parts, with its interval. A part below zero takes no room."""
     if not (bars := bars[:MOST_BARS]):
         return {}
-    names = distinct((name for name, _, _ in bars), _NAME)
+    names = _labels(name for name, _, _ in bars)
     pieces, bounds = [], []
     for name, (_, total, parts) in zip(names, bars, strict=True):
         start = 0.0
@@ -154,14 +173,13 @@ def lines(
     """The first lines with their bands. `unit` fixes both axes at 0 to 1; `guides` and `marks` are grey."""
     if not (series := [line for line in series if any(point.y is not None for point in line.points)][:MOST_LINES]):
         return {}
-    names = distinct((line.name for line in series), _NAME)
+    names = _labels(line.name for line in series)
     solid = _rows(names, [line.points for line in series])
     dashed = _rows(names, [line.dashed for line in series])
-    x, y = _axes([row["x"] for row in solid], x_title, y_title, unit, joined)
-    if x_span:
-        x = _amount("x", x_title, domain=x_span)
-    if y_span:
-        y["scale"]["domain"] = y_span
+    if unit:
+        x_span = y_span = [0, 1]
+    x = _amount("x", x_title, domain=x_span) if x_span else _x_axis([row["x"] for row in solid], x_title, joined)
+    y = _amount("y", y_title, **{"domain": y_span} if y_span else {"padding": 6})
     colours = [line.colour or colour for line, colour in zip(series, _COLOURS, strict=False)]
     drawn = {"x": x, "y": y, "color": _keyed(names, colours)}
     path = {"order": {"field": "step", "type": "quantitative"}}
@@ -199,19 +217,23 @@ def _rows(names: Sequence[Any], series: Sequence[Sequence[Point]]) -> list[dict[
     ]
 
 
-def _axes(xs: Sequence[float], x_title: str, y_title: str, unit: bool, joined: bool) -> tuple[Spec, Spec]:
-    if unit:
-        return _amount("x", x_title, domain=[0, 1]), _amount("y", y_title, domain=[0, 1])
-    values = sorted(set(xs))
-    low, middle, high = values[0], values[len(values) // 2], values[-1]
-    crowded_at_the_left = joined and low > 0 and high >= 20 * low and middle <= high / 3
-    x = _amount("x", x_title, nice=False, padding=10)
-    if crowded_at_the_left:
-        x = _amount("x", f"{x_title} (log scale)", type="log", nice=False, padding=10)
-        x["axis"] = _LISTED | {"values": _log_ticks(low, high)}
-    elif len(values) <= 6 and all(float(value).is_integer() for value in values):
-        x["axis"] = _LISTED | {"values": values}
-    return x, _amount("y", y_title, padding=6)
+def _x_axis(xs: Sequence[Any], title: str, joined: bool) -> Spec:
+    """Logarithmic where the values crowd at the left. Null, or 0 among such values, makes it one step for each."""
+    values = sorted({x for x in xs if not isinstance(x, str)})
+    words = list(dict.fromkeys(x for x in xs if isinstance(x, str)))
+    above = [value for value in values if value > 0]
+    crowded = joined and above and values[0] >= 0 and above[-1] >= max(20 * above[0], 3 * above[len(above) // 2])
+    if words or (crowded and values[0] == 0):
+        axis = {"labelAngle": 0, "labelOverlap": "greedy", "labelSeparation": 6, "grid": True}
+        axis["labelExpr"] = "isNumber(datum.value) ? format(datum.value, '.3~g') : datum.value"
+        scale = {"type": "point", "domain": [*values, *words], "padding": 0.3}
+        return {"field": "x", "type": "ordinal", "title": f"{title} (evenly spaced)", "scale": scale, "axis": axis}
+    if crowded and values[0] > 0:
+        x = _amount("x", f"{title} (log scale)", type="log", nice=False, padding=10)
+        return x | {"axis": _LISTED | {"values": _log_ticks(values[0], values[-1])}}
+    x = _amount("x", title, nice=False, padding=10)
+    few = len(values) <= 6 and all(float(value).is_integer() for value in values)
+    return x | {"axis": _LISTED | {"values": values}} if few else x
 
 
 def _log_ticks(low: float, high: float) -> list[float]:
@@ -220,25 +242,33 @@ def _log_ticks(low: float, high: float) -> list[float]:
 
 
 def heat_map(labels: Sequence[str], counts: Sequence[Sequence[float]], totals: Sequence[float]) -> Spec:
-    """A confusion matrix, shaded by each cell's share of its true class."""
-    names = distinct(labels, 16)
+    """A confusion matrix, shaded by each cell's share of its true class.
+
+    Where the names do not fit under the columns, the rows are numbered and the columns carry only those numbers.
+    """
+    truths = guesses = _labels(labels)
+    if _widest(truths) > 3 and (7 * _widest(truths) + 6) * (len(labels) + 1) > _WIDTH - 30:
+        guesses = [str(place) for place in range(1, len(labels) + 1)]
+        truths = _labels((f"{label} ({place})" for label, place in zip(labels, guesses, strict=True)))
     rows = [
         {"truth": truth, "guess": guess, "text": number(value) if value else "", "share": value / total if total else 0}
-        for truth, row, total in zip(names, counts, totals, strict=True)
-        for guess, value in zip(names, row, strict=True)
+        for truth, row, total in zip(truths, counts, totals, strict=True)
+        for guess, value in zip(guesses, row, strict=True)
     ]
-    room = (_WIDTH - 30 - 7 * max(map(len, names))) / len(names)
-    side = {"type": "nominal", "scale": {"domain": names}}
-    turned = {"labelAngle": 0 if 7.5 * max(map(len, names)) < room else -50}
-    x = side | {"field": "guess", "title": "Predicted class", "axis": turned}
-    y = side | {"field": "truth", "title": "True class"}
+    cell = max(26, 6 + 7 * max(len(str(row["text"])) for row in rows))
+    lines = 1 + max(name.count("\n") for name in truths)
+    middle = {"expr": f"{-_LINE_HEIGHT / 2} * (length(split(datum.value, '\\n')) - 1)"}
+    beside = _WRAPPED | {"labelLineHeight": _LINE_HEIGHT, "labelOffset": middle, "maxExtent": _WIDTH}
+    x_title = "Predicted class" if guesses is truths else "Predicted class, by its number"
+    x = {"field": "guess", "title": x_title, "scale": {"domain": guesses}, "axis": {"labelAngle": 0}}
+    y = {"field": "truth", "title": "True class", "scale": {"domain": truths}, "axis": beside}
     shade = {"field": "share", "type": "quantitative", "scale": {"domain": [0, 1], "range": ["#f3f7fb", "#08508c"]}}
     ink = {"condition": {"test": "datum.share > 0.65", "value": "white"}, "value": INK}
-    size = max(7, min(16, 1.6 * room / max(2, *(len(str(row["text"])) for row in rows))))
     return _spec(
-        max(_HEIGHT - 40, 22 * len(names)),
+        max(_HEIGHT - 40, (8 + _LINE_HEIGHT * lines) * len(labels)),
         {"mark": {"type": "rect", "stroke": "white"}, "encoding": {"color": shade | {"legend": None}}},
-        {"mark": {"type": "text", "fontSize": size}, "encoding": {"text": {"field": "text"}, "color": ink}},
+        {"mark": {"type": "text"}, "encoding": {"text": {"field": "text"}, "color": ink}},
         data={"values": rows},
-        encoding={"x": x, "y": y},
+        encoding={"x": x | {"type": "nominal"}, "y": y | {"type": "nominal"}},
+        width=max(_WIDTH, 40 + round(6.5 * _widest(truths)) + cell * len(labels)),
     )

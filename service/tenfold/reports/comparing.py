@@ -1,6 +1,6 @@
 """Several models by one metric: their order, and what the intervals let one say about it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from tenfold.metrics import METRICS
 from tenfold.reports import charts
 from tenfold.reports.report import Chart, ReportContext
 from tenfold.reports.wording import count, heading, joined, only, quoted, stated, term
-from tenfold.schemas import Difference, Estimate
+from tenfold.schemas import Difference, Estimate, Notice
 
 _BETTER = {
     "lower": "lower is better",
@@ -17,11 +17,17 @@ _BETTER = {
     "one": "nearer 1 is better",
     "neither": "neither way is better",
 }
-_UNADJUSTED = " Unlike the finding, they do not allow for the number of pairs."
+_UNADJUSTED = " They do not allow for the number of pairs."
 
 
 def axis(metric: str) -> str:
     return f"{heading(metric)} ({_BETTER[METRICS[metric].direction]})"
+
+
+def leading_metric(metrics: Collection[str], source: ReportContext, usual: str) -> str:
+    """The cost where the request has costs and does not pick by something else; otherwise the `usual` one."""
+    costed = source.request.get("costs") is not None and source.request.get("select_by") is None
+    return "expected_cost" if costed and "expected_cost" in metrics else usual
 
 
 def best_first(scores: Mapping[str, Estimate], metric: str) -> list[tuple[str, Estimate]]:
@@ -42,17 +48,65 @@ def unmeasured(metric: str, estimate: Estimate) -> list[str]:
     return [f"No model has a value of {term(metric)}.", estimate.reason or ""]
 
 
+def no_better_than_baseline(warnings: Sequence[Notice], metric: str) -> dict[str, list[str]]:
+    """The models that were not shown to beat a constant prediction, by the metric that judged them."""
+    found: dict[str, list[str]] = {}
+    for warning in warnings:
+        if warning.code == "no_better_than_baseline" and warning.models:
+            # R² is a rescaled MSE, so the two judge alike.
+            alike = {warning.metric, metric} <= {"r2", "mse", "rmse"}
+            found.setdefault(metric if alike else warning.metric or metric, []).extend(warning.models)
+    return found
+
+
 def verdict(
-    scores: Mapping[str, Estimate], differences: Sequence[Difference], metric: str, source: ReportContext
+    scores: Mapping[str, Estimate],
+    differences: Sequence[Difference],
+    metric: str,
+    source: ReportContext,
+    warnings: Sequence[Notice],
+    baselines: Collection[str] = (),
+) -> tuple[list[str], bool]:
+    """The finding, and whether it has a winner. `baselines` names the models that predict a constant."""
+    (best, score), *_ = ranked = best_first(scores, metric)
+    if score.value is None:
+        return unmeasured(metric, score), False
+    weak = no_better_than_baseline(warnings, metric)
+    models = [name for name, each in ranked if each.value is not None and name not in baselines]
+    tests = _against(best, differences, metric)
+    tied = any((tests[name].p_adjusted or 0) >= 1 - source.confidence for name in baselines if name in tests)
+    if wins := not (models and (best in baselines or best in weak.get(metric, ()) or tied)):
+        finding = _lead(ranked, tests, metric, source)
+    else:
+        doubtful = {learner_of(name) for name in [best, *weak.pop(metric, ())]}
+        if len(models) == 1 or best in baselines or doubtful >= set(map(learner_of, models)) or tied:
+            who = f"{quoted(models[0])} does not clearly beat" if len(models) == 1 else "No model clearly beats"
+        else:
+            who = f"{quoted(best)} leads here, but does not clearly beat"
+        finding = [
+            f"{who} the baseline by {term(metric)}.",
+            f"The baseline ignores the features. For {quoted(models[0])}, {term(metric)} is "
+            f"{stated(scores[models[0]], source.interval)}.",
+        ]
+    for judge, names in weak.items():
+        finding.append(f"By {term(judge)}, a constant prediction may do as well as {joined(list(map(quoted, names)))}.")
+    return finding, wins
+
+
+def learner_of(name: str) -> str:
+    """A candidate's name without its settings."""
+    return name.partition("(")[0]
+
+
+def _lead(
+    ranked: Sequence[tuple[str, Estimate]], against: Mapping[str, Difference], metric: str, source: ReportContext
 ) -> list[str]:
     """Which model leads, and whether the paired tests bear the lead out."""
-    (best, score), *others = best_first(scores, metric)
-    if score.value is None:
-        return unmeasured(metric, score)
+    (best, score), *others = ranked
     has = f"{term(metric)} is {stated(score, source.interval)}"
     if not (rivals := [name for name, each in others if each.value is not None]):
         return [f"For {quoted(best)}, {has}.", "No other model has a value to compare it with." if others else ""]
-    tests = {name: each.p_adjusted for name, each in _against(best, differences, metric).items()}
+    tests = {name: each.p_adjusted for name, each in against.items()}
     # Two figures on either side of the ideal can differ, and yet be equally near it.
     if not METRICS[metric].monotone or all(tests.get(name) is None for name in rivals):
         return [f"{quoted(best)} has the best {term(metric)} here, but its lead is untested.", f"Its {has}."]

@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from tenfold.errors import UnavailableError
 from tenfold.reports.report import Chart
+from tenfold.reports.wording import wrapped
 
 Format = Literal["svg", "png", "json"]
 _PATIENCE_SECONDS = 60
@@ -61,6 +62,12 @@ class _Renderer:
 _RENDERER = _Renderer()
 
 
+def _heading(chart: Chart) -> dict[str, Any]:
+    """What the page says around a chart, for one that is shown without it."""
+    subtitle = [*wrapped(chart.about, 66), *wrapped(chart.caption, 66)]
+    return {"title": {"text": wrapped(chart.title, 48), "subtitle": subtitle}, "description": chart.caption.strip()}
+
+
 def draw(chart: Chart, format: Format, *, titled: bool = True) -> bytes:
-    spec = json.dumps(chart.spec | ({"title": chart.title, "description": chart.caption.strip()} if titled else {}))
+    spec = json.dumps(chart.spec | (_heading(chart) if titled else {}))
     return spec.encode() if format == "json" else _RENDERER.draw(spec, format == "png")

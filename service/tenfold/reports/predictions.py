@@ -10,12 +10,12 @@ from tenfold.reports import charts
 from tenfold.reports.calibration import calibration_spec, decision_chart
 from tenfold.reports.charts import DIAGONAL, MOST_LINES, Line, Point
 from tenfold.reports.report import Chart, ReportContext
-from tenfold.reports.wording import only, percent, quoted, spelt
+from tenfold.reports.wording import number, only, quoted, spelt
 from tenfold.schemas import Label
 from tenfold.studies.assessment.reporting import Assessed
 from tenfold.tables import DataReport
 
-_MOST_CLASSES = 12
+_MOST_CLASSES = 20
 _MOST_DOTS = 500
 _MOST_BANDS = 3
 
@@ -44,9 +44,9 @@ def commonest_mistake(matrix: Matrix | None, labels: Sequence[Label]) -> str:
     truth, guess = divmod(int(mistakes.argmax()), len(counts))
     if not mistakes[truth, guess]:
         return ""
-    share = percent(mistakes[truth, guess] / counts[truth].sum())
+    times = "once" if mistakes[truth, guess] == 1 else f"{number(mistakes[truth, guess])} times"
     verb = "The commonest mistake" if (mistakes == mistakes.max()).sum() == 1 else "One of the commonest mistakes"
-    return f"{verb} is to predict {quoted(labels[guess])} for {quoted(labels[truth])}, in {share} of that class's rows."
+    return f"{verb} is to predict {quoted(labels[guess])} for {quoted(labels[truth])}, which happens {times}."
 
 
 def curve_charts(curves: Curves | None, classes: Sequence[tuple[Label, Curves]], whose: str = "") -> list[Chart]:

@@ -1,17 +1,21 @@
 """A result as a report, a page or plain text. The server, the Python client and the command line all start here."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from tenfold.errors import listing
 from tenfold.reports.kinds import REPORTS
+from tenfold.reports.names import renamed, short_labels
 from tenfold.reports.pages import report_page
 from tenfold.reports.report import Report, ReportContext, ReportTable
 from tenfold.reports.request import SentRequest
-from tenfold.schemas import Result
+from tenfold.reports.tables import grid
+from tenfold.reports.wording import quoted
+from tenfold.schemas import Notice, Result
 from tenfold.studies import StudyResult, versions
 from tenfold.tables import SAMPLES
 
@@ -57,20 +61,49 @@ def render_report(
 
 
 def _build(kind: str, result: Result, sent: SentRequest, predictions: LoadPredictions | None) -> Report:
-    context = ReportContext(sent.options.confidence, sent.options.intervals, predictions or (lambda: None), sent.fields)
-    return REPORTS[kind](result, context)
+    """The kind's own report, of a result whose long names are shortened and whose warnings name their models."""
+    models = _model_names(result)
+    classes = result.data.classes if isinstance(result, StudyResult) else getattr(result, "labels", None)
+    labels = short_labels(models) | short_labels([each for each in classes or () if isinstance(each, str)])
+    warnings = [_with_models(warning, models) for warning in getattr(result, "warnings", ())]
+    result = result.model_copy(update={"warnings": warnings})
+
+    def load() -> pl.DataFrame | None:
+        frame = predictions() if predictions else None
+        return None if frame is None else frame.with_columns(pl.col("candidate").cast(pl.String).replace(labels))
+
+    context = ReportContext(sent.options.confidence, sent.options.intervals, load, sent.fields)
+    report = REPORTS[kind](renamed(result, labels) if labels else result, context)
+    about = " · ".join([report.subject, *(quoted(labels.get(name, name)) for name in models if len(models) == 1)])
+    names = grid("Shortened names", ["Label", "Full name"], ([label, name] for name, label in labels.items()))
+    return replace(
+        report, charts=[replace(each, about=about) for each in report.charts], tables=[*report.tables, names]
+    )
+
+
+def _model_names(result: Result) -> list[str]:
+    if isinstance(models := getattr(result, "models", None), Mapping):
+        return list(models)
+    return list(dict.fromkeys(each.name for each in getattr(result, "candidates", ())))
+
+
+def _with_models(warning: Notice, models: Sequence[str]) -> Notice:
+    """Most warnings, and all that an earlier release stored, name their models only in the message."""
+    text = warning.message
+    named = [name for name in models if listing([name]) in text or text.startswith(f"{name[:60]}: ")]
+    return warning.model_copy(update={"models": warning.models or named})
 
 
 def file_stem(kind: str, result: Result, sent: SentRequest) -> str:
     """Names the question, the sample or problem, and what was predicted, as far as they are known."""
     fields = sent.fields
-    dataset, problem, models = fields.get("dataset"), fields.get("problem"), getattr(result, "models", None)
+    dataset, problem = fields.get("dataset"), fields.get("problem")
     parts = [
         kind.rpartition("/")[2],
         dataset if isinstance(dataset, str) and dataset in SAMPLES else None,
         problem.get("name") if isinstance(problem, Mapping) else problem,
         result.data.target if isinstance(result, StudyResult) else fields.get("y_true"),
-        *islice(models if isinstance(models, Mapping) else (), 3),
+        *(() if isinstance(result, StudyResult) else _model_names(result)[:3]),
     ]
     words = (word for part in parts if isinstance(part, str) for word in re.findall(r"\w+", part[:30]))
     return "-".join(["tenfold", *words])[:80]

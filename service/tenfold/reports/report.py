@@ -1,12 +1,17 @@
 """What a report is made of, before it is drawn or written as HTML."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from tenfold.reports.wording import joined, quoted, term
 from tenfold.schemas import Notice
+
+_PAGE_CHARACTERS, _WRAPPED_CHARACTERS = 122, 30
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class Chart:
     caption: str
     spec: dict[str, Any]
     """Vega-Lite. Users' text is only ever a value in its data, never a field or part of an expression."""
+    about: str = ""
+    """The data and any lone model, for a chart that is shown without its page."""
 
 
 class Cell(NamedTuple):
@@ -61,6 +68,24 @@ class ReportTable:
     def reasons(self) -> list[str]:
         return list(dict.fromkeys(cell.reason for row in self.rows for cell in row if cell.reason))
 
+    def blocks(self) -> list[list[int]]:
+        """The columns in the fewest even runs that fit across a page. Each begins with those that name a row."""
+        columns = range(len(self.header))
+        keys = next((n for n in (1, 2, 3) if len({tuple(row[:n]) for row in self.rows}) == len(self.rows)), 1)
+        widths = [self._width(column) for column in columns]
+        rest = columns[keys:]
+        for count in range(1, max(len(rest), 1) + 1):
+            ends = [math.ceil(len(rest) * block / count) for block in range(count + 1)]
+            blocks = [[*columns[:keys], *rest[start:stop]] for start, stop in pairwise(ends)]
+            if all(sum(widths[column] for column in block) <= _PAGE_CHARACTERS for block in blocks):
+                break
+        return blocks
+
+    def _width(self, column: int) -> int:
+        """In characters, with the padding. Headings and long texts wrap, and intervals are in smaller type."""
+        cells = (max(len(row[column].text), len(row[column].below) * 5 // 6) for row in self.rows)
+        return min(max(0, *cells, *map(len, self.header[column].split())), _WRAPPED_CHARACTERS) + 3
+
 
 @dataclass(frozen=True)
 class Report:
@@ -72,6 +97,15 @@ class Report:
     charts: Sequence[Chart]
     tables: Sequence[ReportTable]
     warnings: Sequence[Notice]
+
+    @property
+    def cautions(self) -> list[str]:
+        """The warnings in a few words each. The finding itself names any model that is no better than the baseline."""
+        models: dict[str, list[str]] = {}
+        for warning in self.warnings:
+            if warning.code != "no_better_than_baseline" or not warning.models:
+                models.setdefault(term(warning.code), []).extend(map(quoted, warning.models or ()))
+        return [f"{code} ({joined(list(dict.fromkeys(own)), 3)})" if own else code for code, own in models.items()]
 
     def drawable(self) -> dict[str, Chart]:
         """The charts that have anything to show, by name."""

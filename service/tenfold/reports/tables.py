@@ -5,7 +5,7 @@ from itertools import islice
 
 from tenfold.metrics import METRICS
 from tenfold.reports.report import Cell, ReportTable
-from tenfold.reports.wording import MISSING, figure, heading, number, probability, short
+from tenfold.reports.wording import MISSING, figure, heading, number, probability, short, term
 from tenfold.schemas import Difference, Estimate
 
 MOST_ROWS = 100
@@ -14,12 +14,14 @@ _LONGEST_TEXT = 400
 Entry = Estimate | Cell | str | float | None
 
 
-def grid(title: str, header: Sequence[str], rows: Iterable[Sequence[Entry]], note: str = "") -> ReportTable:
-    """Keeps the first rows, and the columns that any of them fills."""
-    kept = list(islice(rows, MOST_ROWS + 1))
-    if len(kept) > MOST_ROWS:
-        note += f" Only the first {MOST_ROWS} rows are here; the JSON result has them all."
-    kept = kept[:MOST_ROWS]
+def grid(
+    title: str, header: Sequence[str], rows: Iterable[Sequence[Entry]], note: str = "", most: int = MOST_ROWS
+) -> ReportTable:
+    """Keeps the `most` first rows, and the columns that any of them fills."""
+    kept = list(islice(rows, most + 1))
+    if len(kept) > most:
+        note += f" Only the first {most} rows are here; the JSON result has them all."
+    kept = kept[:most]
     columns = [column for column in range(len(header)) if any(row[column] is not None for row in kept)]
     numeric = [not any(isinstance(row[column], str) for row in kept) for column in columns]
     cells = [[_cell(row[column]) for column in columns] for row in kept]
@@ -36,10 +38,10 @@ def _cell(entry: Entry) -> Cell:
 
 
 def figures_table(
-    title: str, corner: str, rows: Sequence[tuple[str, Mapping[str, Entry]]], note: str = ""
+    title: str, corner: str, rows: Sequence[tuple[str, Mapping[str, Entry]]], note: str = "", first: str = ""
 ) -> ReportTable:
-    """A row for each name, and a column for each figure that any of them has."""
-    keys = list(dict.fromkeys(key for _, figures in rows for key in figures))
+    """A row for each name, and a column for each figure that any of them has, beginning with `first`."""
+    keys = sorted(dict.fromkeys(key for _, figures in rows for key in figures), key=lambda key: key != first)
     entries = ([name, *(figures.get(key) for key in keys)] for name, figures in rows)
     return grid(title, [corner, *map(heading, keys)], entries, note)
 
@@ -59,17 +61,18 @@ def metrics_grid(metrics: Mapping[str, Estimate], beside: Mapping[str, Mapping[s
     return grid("Metrics", ["Metric", "Estimate", *beside, "p", "Meaning"], rows)
 
 
-def differences_grid(differences: Sequence[Difference], metric: str) -> ReportTable:
-    """Those of `metric` come first."""
-    rows: Iterable[list[Entry]] = (
-        [
-            f"{short(each.a)} − {short(each.b)}",
-            heading(each.metric),
-            each,
-            Cell(probability(each.p_value)),
-            Cell(probability(each.p_adjusted)),
-        ]
-        for each in sorted(differences, key=lambda each: each.metric != metric)
-    )
+def differences_grids(differences: Sequence[Difference], metric: str, leader: str) -> list[ReportTable]:
+    """Every test of the main `metric`, however many, and then those of the others. The `leader`'s pairs come first."""
+    differences = sorted(differences, key=lambda each: leader not in (each.a, each.b))
+
+    def row(each: Difference, *between: str) -> list[Entry]:
+        tests = (None if p is None else Cell(probability(p)) for p in (each.p_value, each.p_adjusted))
+        return [f"{short(each.a)} − {short(each.b)}", *between, each, *tests]
+
+    main = [row(each) for each in differences if each.metric == metric]
+    others = (row(each, heading(each.metric)) for each in differences if each.metric != metric)
     note = "Paired on the same rows. The adjusted p-value allows for the number of pairs; the interval does not."
-    return grid("Differences", ["Pair", "Metric", "Difference", "p", "Adjusted p"], rows, note)
+    return [
+        grid(f"Differences in {term(metric)}", ["Pair", "Difference", "p", "Adjusted p"], main, note, len(main)),
+        grid("Differences in the other metrics", ["Pair", "Metric", "Difference", "p", "Adjusted p"], others, most=40),
+    ]

@@ -2,7 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import re
+import textwrap
+import unicodedata
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tenfold.schemas import Estimate
@@ -108,26 +111,26 @@ def settings(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{key}={spelt(value)}" for key, value in values.items())
 
 
-def short(text: str, most: int = 70) -> str:
-    """One printable line. It is cut in the middle, because long names tend to differ at their ends."""
+def short(text: str, most: int = 120) -> str:
+    """One printable line. It is cut in the middle, between words if it can be: names tend to differ at their ends."""
     if len(text) > most:
-        text = f"{text[: most // 2]}…{text[len(text) - (most - 1) // 2 :]}"
+        head, tail = text[: most // 2], text[len(text) - (most - 1) // 2 :]
+        text = f"{re.sub(r' [^ ]{0,10}$', '', head)}…{re.sub(r'^[^ ]{0,10} ', '', tail)}"
     return "".join(letter if letter.isprintable() else " " if letter.isspace() else "�" for letter in text)
 
 
+def text_width(text: str) -> int:
+    """In Latin letters, of which an East Asian character takes two."""
+    return len(text) + sum(unicodedata.east_asian_width(letter) in ("W", "F") for letter in text)
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """Lines of about this `text_width`."""
+    return textwrap.wrap(text.strip(), max(1, width * len(text) // max(1, text_width(text))))
+
+
 def quoted(name: Any) -> str:
-    return f"“{short(spelt(name), 60)}”"
-
-
-def distinct(names: Iterable[str], most: int) -> list[str]:
-    """Short names, numbered where they would otherwise be the same."""
-    found: dict[str, None] = {}
-    for position, name in enumerate(names, 1):
-        text = short(name, most)
-        while text in found:
-            text += f" #{position}"
-        found[text] = None
-    return list(found)
+    return f"“{short(spelt(name))}”"
 
 
 def joined(items: Sequence[str], most: int = 4) -> str:

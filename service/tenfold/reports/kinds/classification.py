@@ -2,7 +2,8 @@
 
 from tenfold.evaluation.classification import ClassificationResult
 from tenfold.metrics import METRICS
-from tenfold.reports.calibration import risk_findings
+from tenfold.reports.calibration import risk_findings, risk_grid
+from tenfold.reports.comparing import leading_metric
 from tenfold.reports.predictions import commonest_mistake, confusion_chart, curve_charts
 from tenfold.reports.report import Report, ReportContext
 from tenfold.reports.tables import Entry, figures_table, grid, metrics_grid
@@ -29,12 +30,14 @@ def report(result: ClassificationResult, source: ReportContext) -> Report:
         " · ".join(facts),
         [
             *_finding(result, source),
+            _cheapest_threshold(result) if source.request.get("costs") is not None else "",
             commonest_mistake(result.confusion_matrix, result.labels),
             *risk_findings(result.curves, result.metrics),
         ],
         [*confusion_chart(result.confusion_matrix, result.labels), *curve_charts(result.curves, classes)],
         [
             metrics_grid(result.metrics, {"Baseline": result.baseline.metrics}),
+            *risk_grid(result.curves),
             figures_table("Each class against the rest", "Class", per_class),
             grid(
                 "Best thresholds",
@@ -47,13 +50,26 @@ def report(result: ClassificationResult, source: ReportContext) -> Report:
     )
 
 
+def _cheapest_threshold(result: ClassificationResult) -> str:
+    if (best := next((each for each in result.thresholds or () if each.by == "cost"), None)) is None:
+        return "" if result.threshold is None else 'Another threshold may cost less: ask for "thresholds": ["cost"].'
+    if (cost := best.corrected.get("expected_cost")) is None or cost.value is None:
+        return ""
+    return f"The cheapest threshold is {stated(best.threshold)}. With it, expect a cost of {stated(cost)} on new rows."
+
+
 def _finding(result: ClassificationResult, source: ReportContext) -> list[str]:
-    known = [name for name in dict.fromkeys([*_LEADING, *result.metrics]) if name in result.metrics]
+    order = dict.fromkeys([leading_metric(result.metrics, source, _LEADING[0]), *_LEADING, *result.metrics])
+    known = [name for name in order if name in result.metrics]
     if not (known := [name for name in known if result.metrics[name].value is not None]):
         return ["None of the metrics is defined for these rows."]
     name, lead = known[0], result.metrics[known[0]]
+    if name == "expected_cost":  # Accuracy counts every mistake alike, which the costs deny.
+        known = [each for each in known if each not in ("accuracy", "error_rate")]
     others = " ".join(f"{heading(other)} is {stated(result.metrics[other])}." for other in known[1:3])
     headline = f"{heading(name)} is {stated(lead, source.interval)}"
+    if name == "expected_cost":
+        headline += " a row" + ("" if result.threshold is None else f" at the threshold {result.threshold:g}")
     if (baseline := result.baseline.metrics.get(name)) is None:
         return [f"{headline}.", others]
     if lead.lower is not None and lead.upper is not None:
@@ -65,4 +81,6 @@ def _finding(result: ClassificationResult, source: ReportContext) -> list[str]:
     always = f"the commonest class, {quoted(result.baseline.label)}"
     if METRICS[name].needs == "probabilities":
         always = "the classes' shares"
+    elif name == "expected_cost":
+        always = "the cheapest class"
     return [f"{headline}.", f"The baseline always predicts {always}; its {term(name)} is {number(baseline)}. {others}"]

@@ -1,32 +1,40 @@
 """The error study."""
 
-from tenfold.reports.calibration import risk_findings
-from tenfold.reports.candidates import setup_grids, subject, sweep_charts
-from tenfold.reports.comparing import axis, best_first, comparison_charts, verdict
+from tenfold.reports.calibration import risk_findings, risk_grid
+from tenfold.reports.candidates import setup_grids, splits, subject, sweep_charts
+from tenfold.reports.comparing import axis, best_first, comparison_charts, leading_metric, verdict
 from tenfold.reports.predictions import out_of_sample_charts
 from tenfold.reports.report import Cell, Report, ReportContext
-from tenfold.reports.tables import differences_grid, figures_table, grid
-from tenfold.reports.wording import count, heading, percent, quoted, settings, stated
+from tenfold.reports.tables import Entry, differences_grids, figures_table, grid
+from tenfold.reports.wording import heading, percent, quoted, settings, stated
 from tenfold.schemas import Estimate
 from tenfold.studies.error import ErrorResult
 
 
 def report(result: ErrorResult, source: ReportContext) -> Report:
     measured = result.candidates[0].metrics
-    metric = result.select_by if result.select_by in measured else next(iter(measured))
+    metric = leading_metric(
+        measured, source, result.select_by if result.select_by in measured else next(iter(measured))
+    )
     by_name = {each.name: each for each in result.candidates}
     scores = {name: each.metrics[metric] for name, each in by_name.items()}
     ranked = [by_name[name] for name, _ in best_first(scores, metric)]
-    finding = verdict(scores, result.differences, metric, source)
+    baselines = [each.name for each in ranked if each.type == "baseline"]
+    finding, wins = verdict(scores, result.differences, metric, source, result.warnings, baselines)
+    luck: list[list[Entry]] = []
     if (best := result.best) and best.corrected.value is not None and stated(best.corrected) != stated(best.score):
-        finding.append(
-            f"Being picked as the best flatters a score. With that luck taken out, expect {stated(best.corrected)}."
-        )
-    if risks := risk_findings(ranked[0].curves, ranked[0].metrics):
-        finding.append(f"{quoted(ranked[0].name)}, out of sample. {' '.join(risks)}")
+        luck.append([best.name, best.score, best.corrected])
+        if wins and best.metric == metric:
+            expected = stated(best.corrected)
+            finding.insert(
+                2, f"Being picked as the best flatters a score. With that luck taken out, expect {expected}."
+            )
+    whose = f"{quoted(ranked[0].name)}, out of sample."
+    if wins and (risks := risk_findings(ranked[0].curves, ranked[0].metrics)):
+        finding.append(f"{whose} {' '.join(risks)}")
     return Report(
         "Error estimates",
-        f"{subject(result.data)} · {count(result.estimand.splits, 'split')}",
+        f"{subject(result.data)} · {splits(result.estimand)}",
         [*finding, f"What was measured: t{result.estimand.description[1:]}"],
         [
             *comparison_charts(scores, result.differences, metric, source),
@@ -41,13 +49,20 @@ def report(result: ErrorResult, source: ReportContext) -> Report:
             *out_of_sample_charts(ranked[0], result.data, source, ranked[0].name),
         ],
         [
-            figures_table("On new rows", "Model", [(each.name, each.metrics) for each in ranked]),
-            differences_grid(result.differences, metric),
+            figures_table("On new rows", "Model", [(each.name, each.metrics) for each in ranked], first=metric),
+            grid(
+                f"{heading(result.select_by)} of the leader",
+                ["Model", "As measured", "With the luck of the pick taken out"],
+                luck,
+            ),
+            *differences_grids(result.differences, metric, ranked[0].name),
+            *risk_grid(ranked[0].curves, whose),
             figures_table(
                 "On training rows",
                 "Model",
                 [(each.name, each.training) for each in ranked],
                 "Much better figures here than on new rows mean overfitting.",
+                first=metric,
             ),
             figures_table(
                 f"{heading(metric)} by each bootstrap estimator",

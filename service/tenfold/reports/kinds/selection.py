@@ -1,17 +1,17 @@
 """The selection study."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tenfold.reports import charts
-from tenfold.reports.calibration import risk_findings
+from tenfold.reports.calibration import risk_findings, risk_grid
 from tenfold.reports.candidates import setup_grids, subject, sweep_charts
-from tenfold.reports.comparing import axis, best_first
+from tenfold.reports.comparing import axis, best_first, no_better_than_baseline
 from tenfold.reports.predictions import out_of_sample_charts
 from tenfold.reports.report import Cell, Chart, Report, ReportContext
-from tenfold.reports.tables import Entry, grid, metrics_grid
+from tenfold.reports.tables import MOST_ROWS, Entry, grid, metrics_grid
 from tenfold.reports.wording import count, heading, number, only, percent, quoted, settings, stated, term
 from tenfold.schemas import Estimate
-from tenfold.studies.selection import SelectionResult
+from tenfold.studies.selection import Pick, SelectionCandidate, SelectionResult
 
 _STEADY = 0.8
 
@@ -21,59 +21,111 @@ def report(result: SelectionResult, source: ReportContext) -> Report:
     honest = result.metrics.get(metric, Estimate(value=result.optimism.honest))
     by_name = {each.name: each for each in result.candidates}
     scores = best_first({name: each.inner_score for name, each in by_name.items()}, metric)
+    chosen = result.chosen
+    listed = scores if len(scores) <= MOST_ROWS else sorted(scores, key=lambda pair: pair[0] != chosen.name)
     inner: list[list[Entry]] = [
-        [name, score, by_name[name].standard_error, Cell(percent(by_name[name].picked))] for name, score in scores
+        [
+            name,
+            Cell(number(score.value), "the pick" if name == chosen.name else "", score.reason),
+            by_name[name].standard_error,
+            Cell(percent(by_name[name].picked)),
+        ]
+        for name, score in listed
     ]
-    outer: list[list[Entry]] = [[each.name, each.inner_score, each.score] for each in result.outer]
+    outer: list[list[Entry]] = [
+        [each.name, _tuned(each, by_name[each.name]), each.inner_score, each.score] for each in result.outer
+    ]
+    tuned = _tuned(chosen, by_name[chosen.name])
+    pick: list[Entry] = [
+        chosen.name,
+        tuned,
+        naive,
+        Cell(percent(by_name[chosen.name].picked)),
+        tuned and Cell(percent(result.stability)),
+    ]
+    beaten = chosen.name in no_better_than_baseline(result.warnings, metric).get(metric, ())
+    wins = not beaten and by_name[chosen.name].type != "baseline"
     claims = [
         ("On rows that took no part in the pick", honest),
         ("On the rows that made the pick", Estimate(value=naive)),
     ]
     return Report(
         "Model selection",
-        f"{subject(result.data)} · {count(len(by_name), 'candidate')}",
-        [*_finding(result, honest, source), *risk_findings(result.curves, result.metrics)],
+        f"{subject(result.data)} · {count(len(by_name), 'candidate')} · {count(len(result.outer), 'outer split')}",
+        [
+            *_finding(result, honest, scores, wins, source),
+            *(risk_findings(result.curves, result.metrics) if wins else ()),
+        ],
         [
             Chart(
                 "errors",
                 "The honest estimate",
-                "Only the first is safe to report." + source.key("Bars"),
+                f"For the pick, {quoted(chosen.name)}. Only the first is safe to report." + source.key("Bars"),
                 charts.intervals(claims, axis(metric)),
             ),
             Chart(
                 "candidates",
                 "Inner score of each candidate",
-                "These scores made the pick, so the best are optimistic." + only(charts.MOST_BARS, len(scores), "best"),
-                charts.intervals(scores, axis(metric)),
+                "These scores made the pick, so the best are optimistic."
+                + only(charts.MOST_BARS, len(scores), "picked or best"),
+                charts.intervals(scores, axis(metric), pick=chosen.name),
             ),
             *sweep_charts(result.candidates, lambda each: {"Inner score": each.inner_score}, axis(metric)),
             *out_of_sample_charts(result, result.data, source, None),
         ],
         [
             metrics_grid(result.metrics, {"On training rows": result.training}),
+            grid(
+                "The pick",
+                ["Candidate", "Tuned to", f"Inner {term(metric)}", "Picked in", "With these settings in"],
+                [pick],
+                "Shares are of the outer splits, each of which picks afresh.",
+            ),
+            *risk_grid(result.curves),
             grid("Candidates", ["Candidate", f"Inner {term(metric)}", "Standard error", "Picked in"], inner),
-            grid("Each outer split", ["Pick", f"Inner {term(metric)}", f"{heading(metric)} on its test rows"], outer),
+            grid(
+                "Each outer split",
+                ["Pick", "Tuned to", f"Inner {term(metric)}", f"{heading(metric)} on its test rows"],
+                outer,
+            ),
             *setup_grids(result.data, result.candidates),
         ],
         result.warnings,
     )
 
 
-def _finding(result: SelectionResult, honest: Estimate, source: ReportContext) -> Iterator[str]:
-    chosen, metric, rivals = result.chosen, term(result.select_by), len(result.candidates) > 1
-    pick = f"Choose {quoted(chosen.name)}." if rivals else f"{quoted(chosen.name)} is the only candidate."
+def _tuned(pick: Pick, candidate: SelectionCandidate) -> str | None:
+    """The settings that `tune` chose."""
+    chosen = {key: value for key, value in pick.params.items() if (key, value) not in candidate.params.items()}
+    return settings(chosen) or None
+
+
+def _finding(
+    result: SelectionResult, honest: Estimate, scores: Sequence[tuple[str, Estimate]], wins: bool, source: ReportContext
+) -> Iterator[str]:
+    name, metric, rivals = quoted(result.chosen.name), term(result.select_by), len(scores) > 1
+    candidate = next(each for each in result.candidates if each.name == result.chosen.name)
+    if rivals and not wins:
+        yield f"No candidate clearly beats the baseline by {metric}."
+    opening = f"Choose {name}." if wins else f"The pick would be {name}."
+    if not rivals:
+        opening = f"{name} is the only candidate{'' if wins else ', and does not clearly beat the baseline'}."
     if honest.value is None:
-        yield f"{pick} Its {metric} on new rows could not be estimated."
+        yield f"{opening} Its {metric} on new rows could not be estimated."
         yield honest.reason or ""
     else:
-        yield f"{pick} On new rows, expect its {metric} to be {stated(honest, source.interval)}."
-        yield "That assesses the whole procedure of picking and fitting, on rows that took no part in it."
-    if any(each.name == chosen.name and each.params != chosen.params for each in result.candidates):
-        yield f"Its settings: {settings(chosen.params)}."
-    yield f"The score that made the pick, {number(result.optimism.naive)}, is not one to report."
+        yield f"{opening} On new rows, expect its {metric} to be {stated(honest, source.interval)}."
+        yield (
+            "That assesses the whole procedure of picking and fitting, on rows that took no part in it. "
+            f"The score that made the pick, {number(result.optimism.naive)}, is not one to report."
+        )
+    if tuned := _tuned(result.chosen, candidate):
+        yield f"It was tuned to {tuned}."
     if rivals and result.rule == "one_se":
-        yield "The pick is the simplest candidate within one standard error of the best inner score."
-    if rivals and len(result.outer) > 1:
-        doubt = ", so another sample may well pick another" if result.stability < _STEADY else ""
-        splits = count(len(result.outer), "outer split")
-        yield f"The same candidate was picked in {percent(result.stability)} of {splits}{doubt}."
+        best = "" if scores[0][0] == candidate.name else f", which is that of {quoted(scores[0][0])}"
+        yield f"The pick is the simplest candidate within one standard error of the best inner score{best}."
+    if len(result.outer) > 1 and (rivals or tuned):
+        doubt = ", so another sample may well pick another" if candidate.picked < _STEADY else ""
+        picked = f"The same candidate was picked in {percent(candidate.picked)} of the outer splits{doubt}."
+        alike = f"Its tuning came out the same in {percent(result.stability)} of the outer splits."
+        yield " ".join([picked] * rivals + [alike] * bool(tuned))

@@ -29,9 +29,11 @@ def report(result: ShatteringResult, source: ReportContext) -> Report:
         ]
         for each in ranked
     ]
+    searches = [(each.name, size) for each in ranked for size in each.search or ()]
+    largest = max((size.size for _, size in searches), default=result.max_points)
     return Report(
         "Shattering",
-        f"{count(len(ranked), 'candidate')} · up to {count(result.max_points, 'point')}",
+        f"{count(len(ranked), 'candidate')} · {'searched up to ' if searches else ''}{count(largest, 'point')}",
         [
             *map(_verdict, ranked[:_MOST_SHOWN]),
             "A learner shatters points when it can fit every way of giving them two labels. Failing on these points "
@@ -52,7 +54,13 @@ def report(result: ShatteringResult, source: ReportContext) -> Report:
                 ["Model", "Points", "Shattered", "Labellings", "Represented", "Fitted", "VC at least", "Failure"],
                 rows,
                 "Represented: some function of its class fits the labelling. Fitted: the learner itself found one.",
-            )
+            ),
+            grid(
+                "The search",
+                ["Model", "Points", "Sets tried", "Shattered"],
+                ([name, size.size, size.sets_tried, "yes" if size.shattered else "no"] for name, size in searches),
+                "It ends at the first size where no learner shatters a set, or at max_points.",
+            ),
         ],
         result.warnings,
     )
@@ -62,8 +70,12 @@ def _verdict(candidate: ShatteringCandidate) -> str:
     points = count(len(candidate.points), "point")
     if candidate.failure:
         return f"{quoted(candidate.name)} could not be fitted."
-    missed = f"misses {candidate.labellings - candidate.represented:,} of the {candidate.labellings:,} labellings of"
-    did = "shatters" if candidate.shattered else missed
+    some = f"represents only {candidate.represented:,} of the {candidate.labellings:,} labellings of"
+    did = "shatters" if candidate.shattered else some
+    if failed := next((size for size in candidate.search or () if size.size > len(candidate.points)), None):
+        points += f", but no set of {failed.size} among the {failed.sets_tried:,} tried"
+    elif candidate.search:
+        points += ", the most that the search tried"
     return f"{quoted(candidate.name)} {did} {points}; its VC dimension is at least {candidate.vc_lower_bound}."
 
 

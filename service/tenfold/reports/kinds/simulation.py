@@ -47,7 +47,7 @@ def report(result: SimulationResult, source: ReportContext) -> Report:
         return Chart(name, title, f"For {quoted(best)}. {caption}{bars}", charts.intervals(rows, x, reference))
 
     true = f"The true {term(metric)} of {quoted(best)} is {stated(truth, source.interval)}"
-    true += ", the best here; the figures above are for that model." if len(truths) > 1 and records else "."
+    true += ", the best here. The estimators are judged on that model." if len(truths) > 1 and records else "."
     return Report(
         "Simulation",
         f"{subject(result.data)} · {count(result.samples, 'sample')}",
