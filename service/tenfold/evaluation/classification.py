@@ -20,7 +20,7 @@ from tenfold.evaluation.classes import (
     square,
 )
 from tenfold.evaluation.endpoint import Endpoint
-from tenfold.evaluation.models import about_baseline, by_model, sent_models
+from tenfold.evaluation.models import about_own_baseline, by_model, over_splits, sent_models
 from tenfold.evaluation.notices import about_classes, about_model
 from tenfold.evaluation.rows import MOST_ROWS, QUICK_ROWS, Kept, RowsResult
 from tenfold.inference.calibration import Calibration
@@ -173,8 +173,11 @@ def score_classification(request: ClassificationRequest, table: Table | None, li
     (model,) = data.models
     metrics, inference = choose_metrics(request, data, data.models), request.inference([model.rows])
     scores = ModelScores(model, data.kept, inference)
-    models = sent_models([model.rows], data.kept, metrics, inference, request.confidence)
-    estimates = scores.estimates(metrics) if data.kept.splits is None else by_model(models, metrics)[0]
+    if data.kept.splits is None:
+        estimates = scores.estimates(metrics)
+        no_better = about_own_baseline(scores.of_cells, estimates, request.confidence)
+    else:
+        estimates, no_better = over_splits(model.rows, data.kept, metrics, inference, request.confidence)
     result = ClassificationResult(
         n=data.kept.n,
         dropped=fields.dropped,
@@ -189,7 +192,7 @@ def score_classification(request: ClassificationRequest, table: Table | None, li
             *fields.warnings,
             *about_classes(data, scores.class_rows),
             *scores.notices(estimates),
-            *about_baseline(models, metrics, [""], [estimates]),
+            *no_better,
         ],
     )
     if "predictions" in model.offers:

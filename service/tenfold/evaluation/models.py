@@ -8,14 +8,16 @@ import numpy as np
 from tenfold.evaluation.rows import Kept
 from tenfold.inference.accumulator import Accumulator
 from tenfold.inference.blocks import Blocks
-from tenfold.inference.estimates import Inference
+from tenfold.inference.estimates import Evaluation, Inference
 from tenfold.inference.models import Models
 from tenfold.inference.one_split import OneSplit
 from tenfold.inference.resampled import Resampled
-from tenfold.metrics import Metric, Predictions, Scorer
+from tenfold.metrics import METRICS, Metric, Predictions, Scorer
 from tenfold.metrics.sample import Rows
 from tenfold.schemas import Estimate, Notice
 from tenfold.tables.dataset import Dataset
+
+_AGAINST_BASELINE = ("accuracy", "r2")
 
 
 def about_baseline(
@@ -23,15 +25,33 @@ def about_baseline(
 ) -> list[Notice]:
     """By accuracy or R², where every model has it."""
     for metric in metrics:
-        if metric.name in ("accuracy", "r2") and all(metric.name in own for own in estimates):
+        if metric.name in _AGAINST_BASELINE and all(metric.name in own for own in estimates):
             own = {index: each[metric.name] for index, each in enumerate(estimates)}
             return models.baseline_warnings(metric, dict(enumerate(names)), own)
     return []
 
 
+def about_own_baseline(evaluation: Evaluation, estimates: Mapping[str, Estimate], confidence: float) -> list[Notice]:
+    """For one model on one split. Its own interval nearly always settles the matter, for less than a paired one."""
+    metrics = [METRICS[name] for name in _AGAINST_BASELINE if name in estimates]
+    if not evaluation.confidence:
+        estimates = evaluation.with_intervals(confidence).estimates(metrics)
+    alone = OneSplit([evaluation.sample.rows], evaluation.design, metrics, evaluation.inference, confidence)
+    return about_baseline(alone, metrics, [""], [estimates])
+
+
 def by_model(models: Models, metrics: Sequence[Metric]) -> list[dict[str, Estimate]]:
     columns = [models.estimates(metric) for metric in metrics]
     return [dict(zip((metric.name for metric in metrics), own, strict=True)) for own in zip(*columns, strict=True)]
+
+
+def over_splits(
+    rows: Rows, kept: Kept, metrics: Sequence[Metric], inference: Inference, confidence: float
+) -> tuple[dict[str, Estimate], list[Notice]]:
+    """One model's estimates from several splits, and any warning that it is no better than the baseline."""
+    models = sent_models([rows], kept, metrics, inference, confidence)
+    estimates = by_model(models, metrics)
+    return estimates[0], about_baseline(models, metrics, [""], estimates)
 
 
 def sent_models(

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from tenfold.arrays import Floats, generator
 from tenfold.evaluation.endpoint import Endpoint
-from tenfold.evaluation.models import about_baseline, by_model, sent_models
+from tenfold.evaluation.models import about_own_baseline, over_splits
 from tenfold.evaluation.rows import QUICK_ROWS, Kept, MetricsRequest, RowsResult, in_range, keep_rows
 from tenfold.inference.estimates import Evaluation
 from tenfold.inference.intervals.general import quantile_bounds
@@ -82,29 +82,40 @@ def score_regression(request: RegressionRequest, table: Table | None, limits: Li
     metrics, fields = regression_metrics(request), Fields(table, limits, request)
     (rows,), kept, unit = read_numbers(request, fields, {"/y_pred": fields.default(request.y_pred, "y_pred")})
     evaluation = Evaluation(kept.once(rows), kept.design, request.inference([rows], unit))
-    models = sent_models([rows], kept, metrics, evaluation.inference, request.confidence)
-    estimates = _estimates(evaluation, metrics) if kept.splits is None else by_model(models, metrics)[0]
+    if kept.splits is None:
+        estimates, no_better = _on_one_split(evaluation, metrics, request.confidence)
+    else:
+        estimates, no_better = over_splits(rows, kept, metrics, evaluation.inference, request.confidence)
     return RegressionResult(
         n=kept.n,
         dropped=fields.dropped,
         metrics=estimates,
         residual_quantiles=_quantile_estimates(evaluation),
         scatter=_scatter(evaluation.sample.rows, unit, request.seed) if request.curves else None,
-        warnings=[*fields.warnings, *about_baseline(models, metrics, [""], [estimates])],
+        warnings=[*fields.warnings, *no_better],
     )
 
 
-def _estimates(evaluation: Evaluation, metrics: Sequence[Metric]) -> dict[str, Estimate]:
+def _on_one_split(
+    evaluation: Evaluation, metrics: Sequence[Metric], confidence: float
+) -> tuple[dict[str, Estimate], list[Notice]]:
     """Kendall's tau takes as long as all the rest, so it runs beside them, once the ranks that it shares are made."""
+
+    def judged(metrics: Sequence[Metric]) -> tuple[dict[str, Estimate], list[Notice]]:
+        estimates = evaluation.estimates(metrics)
+        return estimates, about_own_baseline(evaluation, estimates, confidence)
+
     kendall = METRICS["kendall"]
     if kendall not in metrics or evaluation.inference.rounds:
-        return evaluation.estimates(metrics)
+        return judged(metrics)
     METRICS["spearman"].value(evaluation.sample)
-    parts = [[kendall], [metric for metric in metrics if metric is not kendall]]
-    jobs: list[Callable[[], Any]] = [partial(evaluation.estimates, part) for part in parts]
-    jobs.append(partial(residual_quantiles, evaluation.sample))
-    own, rest, _ = side_by_side(call, jobs, evaluation.design.rows)
-    return {metric.name: (own | rest)[metric.name] for metric in metrics}
+    jobs: list[Callable[[], Any]] = [
+        partial(evaluation.estimates, [kendall]),
+        partial(judged, [metric for metric in metrics if metric is not kendall]),
+        partial(residual_quantiles, evaluation.sample),
+    ]
+    own, (rest, notices), _ = side_by_side(call, jobs, evaluation.design.rows)
+    return {metric.name: (own | rest)[metric.name] for metric in metrics}, notices
 
 
 def _quantile(share: float, sample: Sample) -> Floats:

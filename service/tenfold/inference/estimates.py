@@ -102,6 +102,12 @@ class Evaluation:
                 estimate.p_value = finite(self._p_value(metric, value))
         return estimates
 
+    def with_intervals(self, confidence: float) -> "Evaluation":
+        """Shares the sample, and so all that has been computed from it."""
+        bounded = Evaluation(self.sample.rows, self.design, Inference(confidence, unit=self.inference.unit))
+        bounded.sample = self.sample
+        return bounded
+
     def by_class(self, metrics: Sequence[Metric]) -> list[dict[str, Estimate]]:
         """Estimates for each class against the rest."""
         draws = self.draws([partial(class_values, metric) for metric in metrics])

@@ -13,6 +13,8 @@ from tenfold.arrays import Floats, Ints
 from tenfold.metrics.compiled import kernel, reads, writes
 
 _COMPILED_FROM = 10_000
+_COMPARED_UP_TO = 4
+"""For this few places, a vectorised comparison with each is quicker than adding up in memory."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,8 @@ def bincount(places: Ints, weights: Floats | None, width: int) -> Floats:
     """The weight at each of `width` places: `bincount` along the last axis."""
     if places.ndim == 1 and (weights is None or weights.ndim == 1) and (len(places) < _COMPILED_FROM or not width):
         return np.bincount(places, weights, width).astype(np.float64, copy=False)
+    if places.ndim == 1 and weights is None and width <= _COMPARED_UP_TO:
+        return np.array([np.count_nonzero(places == place) for place in range(width)], dtype=np.float64)
     places = places.astype(np.int64, copy=False)
     weights = None if weights is None else weights.astype(np.float64, copy=False)
     shape = places.shape if weights is None else np.broadcast_shapes(places.shape, weights.shape)
