@@ -7,22 +7,28 @@ from typing import Any
 
 _CLOSE = 0.75
 """The least similarity of a suggestion: one slip in four letters."""
+_MOST_VALUES = 200
 
 
 class TenfoldError(Exception):
-    """`detail` names the field, the offending value or row, and the remedy; `pointer` locates it in the request."""
+    """`detail` names the field, the offending value or row, and the remedy; `pointer` locates it in the request.
+
+    `remedies` names the fields that could settle it, each with any values to consider, so that a form can offer them.
+    """
 
     status = 500
     code = "internal_error"
     title = "Internal error"
 
-    def __init__(self, detail: str, pointer: str = "") -> None:
+    def __init__(self, detail: str, pointer: str = "", **remedies: Iterable[object]) -> None:
         super().__init__(detail)
         self.detail = detail
         self.pointer = pointer
+        self.remedies = {field: list(islice(values, _MOST_VALUES)) for field, values in remedies.items()}
 
-    def causes(self) -> list[dict[str, str]]:
-        return [{"pointer": self.pointer, "detail": self.detail}]
+    def causes(self) -> list[dict[str, Any]]:
+        cause = {"pointer": self.pointer, "detail": self.detail}
+        return [{**cause, "remedies": self.remedies} if self.remedies else cause]
 
     def problem(self) -> dict[str, Any]:
         return {

@@ -115,6 +115,14 @@ class Notice(Result):
     """The metric that it was judged by."""
 
 
+class ProblemCause(Result):
+    pointer: str
+    """A JSON pointer into the request; empty where no one field is at fault."""
+    detail: str
+    remedies: dict[str, list[Any]] | None = omitted()
+    """The fields that could settle it, each with any values to consider."""
+
+
 class InvalidFieldsError(InputError):
     """Every fault that validation found in a request, up to a readable number."""
 
@@ -122,7 +130,7 @@ class InvalidFieldsError(InputError):
         super().__init__(detail)
         self.faults = faults or []
 
-    def causes(self) -> list[dict[str, str]]:
+    def causes(self) -> list[dict[str, Any]]:
         return self.faults
 
 

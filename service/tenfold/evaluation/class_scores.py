@@ -76,6 +76,8 @@ def by_class(scores: Floats, given: Any, labels: Labels, positive: int | None, p
             + ' Send predicted classes as `y_pred`; for their scores, set `score_type` to "predicted_class".'
             * (columns == 1 and pointer.endswith("/y_score")),
             pointer,
+            labels=classes,
+            **({"score_type": ["predicted_class"]} if columns == 1 else {}),
         )
     if named is None and not labels.declared:
         raise InputError(f"{pointer} has {columns} columns: give `labels` to say which class each is for.", "/labels")
@@ -90,6 +92,7 @@ def _refuse_negative_column(given: Any, negative: Label, pointer: str) -> None:
             f"{pointer} is the column {listing([given])}, but {listing([negative])} is not the positive class. Change "
             "`positive` or the column, or say whose it is with an object from class to column.",
             pointer,
+            positive=[negative],
         )
 
 
@@ -113,6 +116,7 @@ def of_positive_class(scores: Floats, said_positive: Any, score_type: ScoreType 
             f"{pointer} is above a half even where the negative class was predicted, so it seems to be the score of "
             'the predicted class. If so, set `score_type` to "predicted_class"; if not, to "positive_class".',
             pointer,
+            score_type=["predicted_class", "positive_class"],
         )
     return scores
 

@@ -109,6 +109,8 @@ def _matched(kept: Ints, models: Ints, keys: Ints, names: list[str] | None, drop
             f"{kept[lone] + 1} (counting from 1). Every model must predict the same rows, in the same `folds`. Name "
             'the rows in `row_id`, or set "missing": "drop" to compare the models on the rows that all of them have.',
             "/model",
+            row_id=[],
+            missing=["drop"],
         )
     return kept[shared][np.lexsort([keys[shared], models[shared]])].reshape(len(names), -1)
 
@@ -119,6 +121,7 @@ def _refuse_one_partition(repeat: Ints, again: Ints) -> None:
             "Each row is in the same fold every time that it is predicted, so the lines are several models' and not "
             "repeats. Send them to /v1/metrics/comparison, and name the column that tells them apart in `model`.",
             "/folds",
+            model=[],
         )
 
 

@@ -79,6 +79,10 @@ def _refusal(cause: str, model: str | None, row_id: str | None) -> InputError:
         f"one model set {rows}, and `folds` if they are cross-validated. If the lines really are different rows, set "
         '"row_id": false, or name related ones in `groups`.',
         "/row_id",
+        model=filter(None, [model]),
+        row_id=filter(None, [row_id]),
+        folds=[],
+        groups=[],
     )
 
 

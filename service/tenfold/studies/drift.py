@@ -26,11 +26,13 @@ def refuse_drift(data: Dataset, candidates: Sequence[Candidate], remedy: str, po
     dates = [place for place in used_features(data, candidates) if _is_calendar(data.features[place], data.X[:, place])]
     for place in dates:
         if drift(data, data.X[:, place], FALSE_ALARMS / len(dates)) >= SMALLEST_SHARE:
-            name = repr(data.features[place].name[:60])
+            column = data.features[place].name
+            name = repr(column[:60])
             raise InputError(
                 f"The target drifts with {name}, so a model that is tested on shuffled rows has seen their neighbours "
                 f"in time, and looks better than it would on later rows. {remedy.format(name=name)}",
                 pointer,
+                **({"time": [column], "resampling": []} if pointer == "/time" else {"exclude": [column]}),
             )
 
 

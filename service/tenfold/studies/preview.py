@@ -7,7 +7,7 @@ from typing import Literal
 from tenfold.errors import InputError
 from tenfold.limits import Limits
 from tenfold.resampling import Resampling
-from tenfold.schemas import Label, Notice, Result, Task
+from tenfold.schemas import Label, Notice, ProblemCause, Result, Task
 from tenfold.studies.checks import data_warnings
 from tenfold.studies.error import ErrorRequest
 from tenfold.studies.setup import set_up
@@ -40,12 +40,6 @@ class PreviewColumn(ColumnDescription):
     """Why it is no feature."""
 
 
-class Refusal(Result):
-    pointer: str
-    """The field to set or change, such as `/task`, `/time` or `/groups`."""
-    detail: str
-
-
 class Preview(Result):
     rows: int
     columns: list[PreviewColumn]
@@ -53,7 +47,7 @@ class Preview(Result):
     classes: list[Label] | None = None
     positive: Label | None = None
     warnings: list[Notice]
-    refusals: list[Refusal]
+    refusals: list[ProblemCause]
     """Why a study of these fields would be refused. Settling one may bring up another."""
 
 
@@ -100,4 +94,4 @@ def _noting_refusal(answer: Preview) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        answer.refusals.append(Refusal(pointer=error.pointer, detail=error.detail))
+        answer.refusals += [ProblemCause(**cause) for cause in error.causes()]

@@ -195,7 +195,7 @@ def _explaining_groups(request: StudyRequest, report: DataReport) -> Iterator[No
         if request.groups is not None or report.groups is None:
             raise
         origin = f"The groups are the values of the identifier {report.groups[:60]!r}; name it in `exclude` for none."
-        raise InputError(f"{error.detail} {origin}", error.pointer) from None
+        raise InputError(f"{error.detail} {origin}", error.pointer, **error.remedies) from None
 
 
 def _needs_features(learners: Sequence[AnyLearnerSpec]) -> bool:

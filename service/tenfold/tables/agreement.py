@@ -58,7 +58,10 @@ def refuse_markers(truth: SpeltColumn, predictions: Sequence[SpeltColumn]) -> No
         if others and stands_apart:
             raise truth.column.error(
                 f"has {marker} beside the classes {_shown(others)}, and it may mark rows to ignore. To leave them "
-                f'out, set "na_values": [{marker}] and "missing": "drop". If it is a class, list it in `labels`.'
+                f'out, set "na_values": [{marker}] and "missing": "drop". If it is a class, list it in `labels`.',
+                na_values=[marker],
+                missing=["drop"],
+                labels=sorted(truth.present, key=in_order),
             )
 
 
@@ -76,13 +79,17 @@ def refuse_other_classes(truth: SpeltColumn, predicted: SpeltColumn, foreign: se
         raise predicted.column.error(
             f"has the labels {_shown(given)}, but the truth has {_shown(actual)}.{never_true} If they are two codings "
             'of the same classes, translate the predictions with `label_map`, as in {"predicted label": "true label"}. '
-            "If they are different classes, list them all in `labels`."
+            "If they are different classes, list them all in `labels`.",
+            label_map=sorted(given, key=in_order),
+            labels=sorted(actual.keys() | foreign, key=in_order),
         )
     if not listed and (foreign & _MARKERS or _free_text(actual, foreign)):
         raise predicted.column.error(
             f"has answers that are none of the true classes in {sum(given[label] for label in foreign):,} rows: "
             f"{listing(sorted(foreign, key=in_order), 5)}. List the classes in `labels`, and every answer off that "
-            "list counts as an error. `label_map` translates any that mean a class."
+            "list counts as an error. `label_map` translates any that mean a class.",
+            labels=sorted(actual, key=in_order),
+            label_map=sorted(foreign, key=in_order),
         )
 
 

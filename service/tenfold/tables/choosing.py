@@ -129,7 +129,8 @@ def _read_unasked(name: str, column: Column) -> Typed:
         return read_typed(column)
     except InputError as error:
         if column.declared or naming(name) is None:
-            raise InputError(f"{error.detail} To leave it out, name it in `exclude`.", column.pointer) from None
+            detail = f"{error.detail} To leave it out, name it in `exclude`."
+            raise InputError(detail, column.pointer, **error.remedies, exclude=[name]) from None
         return _as_category(column)
 
 

@@ -1,5 +1,6 @@
 """One column of cells, kept as they arrived until a role says how to read them."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -56,8 +57,8 @@ class Column:
         """The decimal mark, if it is known."""
         return self.source.options.decimal or self.source.decimal
 
-    def error(self, detail: str) -> InputError:
-        return InputError(f"{self.title} {detail}", self.pointer)
+    def error(self, detail: str, **remedies: Iterable[object]) -> InputError:
+        return InputError(f"{self.title} {detail}", self.pointer, **remedies)
 
     def distinct(self) -> Distinct:
         if self._distinct is None:

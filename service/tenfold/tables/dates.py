@@ -93,13 +93,16 @@ def _by_best_order(cells: pl.Series, column: Column) -> Floats:
     if not whole:
         raise column.error(
             f"holds dates, but has {first(min(strays.values(), key=np.count_nonzero))}. "
-            "Correct it, list it in `na_values` if it means missing, or give the column's type in `column_types`."
+            "Correct it, list it in `na_values` if it means missing, or give the column's type in `column_types`.",
+            na_values=[],
+            column_types=[],
         )
     for other in whole[1:]:
         if (differing := (readings[whole[0]] != readings[other]) & present).any():
             raise column.error(
                 f"has the date {first(differing)}, which can be read in more than one order. "
-                f"Set `date_order` to {' or '.join(map(repr, whole))}."
+                f"Set `date_order` to {' or '.join(map(repr, whole))}.",
+                date_order=whole,
             )
     return readings[whole[0]]
 

@@ -170,7 +170,8 @@ class Fields:
             if (flagged := gaps if ignoring is None else gaps & ~ignoring).any():
                 raise column.error(
                     f"has a missing value (null, NaN or empty) in {name_rows(flagged)}. "
-                    'Fill it in, or set "missing": "drop" to leave such rows out.'
+                    'Fill it in, or set "missing": "drop" to leave such rows out.',
+                    missing=["drop"],
                 )
         return np.logical_or.reduce([gaps for _, gaps in self._gaps]) if self._gaps else None
 

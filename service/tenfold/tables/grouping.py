@@ -33,6 +33,8 @@ def choose_groups(
             "together. Set `groups` to the one whose new values the model will meet. If the rows are independent, "
             "name these columns in `exclude`.",
             "/groups",
+            groups=[first.name, *rivals],
+            exclude=[first.name, *rivals],
         )
     message = (
         f"{first.name[:60]!r} is an identifier that repeats, so the rows of each of its {len(first.sizes):,} values "

@@ -66,6 +66,7 @@ class Labels:
                 f"{pointer}: {listing([label])} is not one of the classes. Choose from {listing(self.classes)}, "
                 "or list every class in `labels`.",
                 pointer,
+                labels=self.classes,
             )
         return alike[0]
 
@@ -129,7 +130,10 @@ def _coded(spelt: Sequence[SpeltColumn], limits: Limits, listed: list[Label], of
         if positions[label] == len(classes):
             raise truth.error(
                 f"has the class {listing([label])}, which is not in `labels`: {listing(classes)}. Add it, or leave "
-                'its rows out with `na_values` and "missing": "drop".'
+                'its rows out with `na_values` and "missing": "drop".',
+                labels=[*classes, label],
+                na_values=[label],
+                missing=["drop"],
             )
     off_list = off_list | {label for label, name in names.items() if name not in places}
     positions |= dict.fromkeys(off_list, len(classes))
@@ -178,7 +182,8 @@ def _refuse_stray_words(column: Column, labels: list[Label | None], listed: list
         shown = ", ".join(f'"{words[value]}"' for value in markers)
         raise column.error(
             f"has {listing(markers)}, first in {distinct.first_row(markers[0])}, which could be a class or mean "
-            f"missing. Set `na_values` to [{shown}] for missing, or to [] for a class."
+            f"missing. Set `na_values` to [{shown}] for missing, or to [] for a class.",
+            na_values=[words[value] for value in markers],
         )
     strays = [value for value, word in words.items() if value not in markers and not _NUMERAL.fullmatch(word)]
     undecided = source.from_file and not listed and column.declared is None
@@ -187,7 +192,9 @@ def _refuse_stray_words(column: Column, labels: list[Label | None], listed: list
             f"holds numbers, but {distinct.first_row(strays[0])} has {listing(strays[:1])}. Correct it, list it in "
             '`na_values` if it means missing, or set the column to "category" in `column_types` if it is a class. '
             + "With `labels`, an answer off that list counts as an error."
-            * column.pointer.endswith("/y_pred")
+            * column.pointer.endswith("/y_pred"),
+            na_values=strays,
+            column_types=["category"],
         )
 
 
@@ -217,7 +224,8 @@ def _class_names(labels: list[Label], listed: list[Label], truth: Column) -> dic
         if policy is None and key not in _PLAIN_WORDS:
             raise truth.error(
                 f"has labels that differ only by letter case, spaces or leading zeros: {listing(group)}. "
-                'Set `similar_labels` to "merge" if they are one class, or to "keep" if they are not.'
+                'Set `similar_labels` to "merge" if they are one class, or to "keep" if they are not.',
+                similar_labels=["merge", "keep"],
             )
         name = group[0] if group[0] in listed else min(group, key=in_order)
         names.update({label: name for label in group if label not in listed})

@@ -67,7 +67,8 @@ def stray_word(column: Column, numbers: Numbers, remedy: str = "") -> InputError
     word = numbers.words[0]
     return column.error(
         f"has {str(word)[:60]!r} in {column.distinct().first_row(word)}, which is not a number. "
-        f"Correct it, or list it in `na_values` if it means missing. {remedy}".rstrip()
+        f"Correct it, or list it in `na_values` if it means missing. {remedy}".rstrip(),
+        na_values=[str(word)],
     )
 
 
@@ -128,7 +129,8 @@ def _by_best_mark(values: list[Value], column: Column) -> list[float | None]:
             if one is not None and other is not None and one != other and ("," in value or source.doubts_points):
                 raise column.error(
                     f"has {value[:60]!r} in {column.distinct().first_row(value)}, which could "
-                    f'be {one:g} or {other:g}. Set `decimal` to "." for the first or "," for the second.'
+                    f'be {one:g} or {other:g}. Set `decimal` to "." for the first or "," for the second.',
+                    decimal=[".", ","],
                 )
     return comma if source.decimal == "," else point
 

@@ -96,5 +96,6 @@ def infer_task(column: Column) -> Task:
             f"{column.title} holds a few distinct whole numbers ({listing(map(int, values))}), which "
             'could be classes or amounts. Set `task` to "classification" or "regression".',
             "/task",
+            task=["classification", "regression"],
         )
     return "regression"

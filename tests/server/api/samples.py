@@ -18,5 +18,5 @@ def problem(response, status):
     body = response.json()
     assert body["status"] == status
     assert body["type"].startswith("urn:tenfold:problem:")
-    assert all(set(cause) == {"pointer", "detail"} for cause in body["errors"])
+    assert all(set(cause) - {"remedies"} == {"pointer", "detail"} for cause in body["errors"])
     return body["detail"]

@@ -6,15 +6,9 @@ from typing import Annotated, Any, Literal, Union
 import orjson
 from pydantic import Field, create_model
 
-from tenfold.schemas import Result
+from tenfold.schemas import ProblemCause, Result
 from tenfold.server.store import Job, Status
 from tenfold.studies import STUDIES, Study
-
-
-class ProblemCause(Result):
-    pointer: str
-    """A JSON pointer into the request; empty where no one field is at fault."""
-    detail: str
 
 
 class ProblemDetails(Result):

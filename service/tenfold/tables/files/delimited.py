@@ -160,4 +160,6 @@ def _ragged(row: Row, line: int, width: int) -> InputError:
         f"Line {line:,} has {len(row)} cells, but the header has {width}. Give every row one cell for each column, "
         "and quote cells that hold the delimiter. If the file was cut up wrongly, set `delimiter` or `header_row`.",
         "/file",
+        delimiter=[],
+        header_row=[],
     )

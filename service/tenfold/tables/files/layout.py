@@ -49,6 +49,7 @@ def find_header(rows: Sequence[Row]) -> int:
             f"Line {place + 1} should name the columns, but looks like data: {listing(row, 5)}. Set `header_row` to "
             f"0 if the file has no header, or to {place + 1} if these are the names.",
             "/header_row",
+            header_row=[0, place + 1],
         )
     return place
 

@@ -24,6 +24,7 @@ def as_utf8(file: bytes, encoding: str | None) -> tuple[bytes, list[Notice]]:
             "The file is not CSV, TSV, Parquet, Arrow, JSON, JSON Lines or xlsx, or its text is not valid "
             f'{" or ".join(expected)}. Save it as UTF-8, or set `encoding`, such as "utf-16-le" or "shift_jis".',
             "/encoding" if encoding else "/file",
+            encoding=[],
         )
     utf8 = decoded.markup if used == "utf-8" else text.encode()
     return utf8, [_ASSUMED] if used == "cp1252" and not encoding else []

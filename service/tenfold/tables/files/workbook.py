@@ -43,7 +43,9 @@ def _choose_sheet(workbook: fastexcel.ExcelReader, wanted: str | None) -> str:
     tables = [sheet.name for sheet in sheets if sheet.visible == "visible" and sheet.width > 1 and sheet.height > 1]
     if len(tables) != 1:
         raise InputError(
-            f"The workbook has several sheets. Set `sheet` to one of {listing(tables or names)}.", "/sheet"
+            f"The workbook has several sheets. Set `sheet` to one of {listing(tables or names)}.",
+            "/sheet",
+            sheet=tables or names,
         )
     return tables[0]
 
