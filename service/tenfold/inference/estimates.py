@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tenfold.arrays import Floats
-from tenfold.inference.distributions import two_sided
+from tenfold.inference.independence import correlation_p_value
 from tenfold.inference.intervals.bootstrap import percentile_bounds, replicate
 from tenfold.inference.intervals.cells import CellIntervals, Matrices, class_products, class_squares, matrix_squares
 from tenfold.inference.intervals.general import ROUNDING, influence_bounds, quantile_bounds, unseen_bounds
@@ -98,8 +98,8 @@ class Evaluation:
             estimate = estimates[metric.name] = self.inference.estimate(value, bounds, metric.undefined, metric.power)
             if estimate.value is not None and self.confidence and bounds.method is None:
                 estimate.reason = ONE_UNIT
-            if estimate.value is not None and metric.test_statistic is not None:
-                estimate.p_value = finite(self._p_value(metric, value))
+            if estimate.value is not None:
+                estimate.p_value = finite(correlation_p_value(metric, value, self.sample, self.design))
         return estimates
 
     def with_intervals(self, confidence: float) -> "Evaluation":
@@ -177,15 +177,6 @@ class Evaluation:
             return ranks.of_class(metric, label, values[label]) if math.isfinite(values[label]) else NO_BOUNDS
 
         return side_by_side(bounds, range(len(values)), self.design.rows)
-
-    def _p_value(self, metric: Metric, value: float) -> float | None:
-        assert metric.test_statistic is not None
-        if self.design.units < 3:
-            return None
-        if self.design.plain:
-            return two_sided(*metric.test_statistic(self.sample, np.float64(value), self.design.total))
-        spread = self.design.spread(metric.influence(self.sample))
-        return two_sided(np.arctanh(value) * (1 - value**2) / np.sqrt(spread.variance), spread.df)
 
     @kept
     def ranks(self) -> RankIntervals:

@@ -71,7 +71,7 @@ def _placements(weights: Floats, areas: Floats, slopes: Floats) -> None:
 
 @kernel(reads(np.float64, 3), reads(np.float64), writes(np.float64, 3))
 def _precision_effects(weights: Floats, areas: Floats, slopes: Floats) -> None:
-    """A row changes the precision at its own step and at every later one."""
+    """The gradient of average precision: a row changes the precision at its own step and at every later one."""
     for batch in range(len(weights)):
         flagged = positives = lowered = raised = 0.0
         for step in range(weights.shape[1]):
@@ -130,7 +130,7 @@ def precision_slopes(ranking: Ranking, options: Options) -> Floats:
 
 
 def precision_excess(ranking: Ranking) -> float:
-    """How much the area gains from each positive being counted in the precision at its own score."""
+    """The small-sample bias of average precision: each positive counts in the precision at its own score."""
     steps = np.flatnonzero(ranking.positives)
     positives, false = ranking.positives[steps], np.cumsum(ranking.negatives)[steps]
     flagged = np.cumsum(positives) + false

@@ -66,7 +66,7 @@ def _ranks(sample: Sample) -> _Pair:
 
 
 def _spearman_influence(sample: Sample) -> Floats:
-    """A row counts as in Pearson's formula, and also shifts the rank of every row above it."""
+    """Pearson's influence function on the ranks, plus the row's effect on the ranks of the rows above it."""
     ranks, weights = _ranks(sample), 1.0 if sample.weights is None else sample.weights
     x, y = ranks.standardised()
     influence = ranks.influence()
@@ -86,7 +86,7 @@ def _concordance(sample: Sample) -> Floats:
 
 
 @once
-def _tie_sizes(sample: Sample) -> list[Floats]:
+def tie_sizes(sample: Sample) -> list[Floats]:
     return [_step_sizes(side, sample.weights) for side in _steps(sample.rows)]
 
 
@@ -104,30 +104,16 @@ def _untied(sizes: Floats) -> Any:
 
 @once
 def _kendall(sample: Sample) -> Floats:
-    scale = np.sqrt(math.prod(map(_untied, _tie_sizes(sample))))
+    scale = np.sqrt(math.prod(map(_untied, tie_sizes(sample))))
     return np.where(scale > 0, np.clip(sample.mean(_concordance(sample)) / scale, -1, 1), np.nan)
 
 
 def _kendall_influence(sample: Sample) -> Floats:
-    untied = [wide(_untied(sizes)) for sizes in _tie_sizes(sample)]
+    untied = [wide(_untied(sizes)) for sizes in tie_sizes(sample)]
     influence = 2 * _concordance(sample) / np.sqrt(untied[0] * untied[1])
-    for side, sizes, mean in zip(_steps(sample.rows), _tie_sizes(sample), untied, strict=True):
+    for side, sizes, mean in zip(_steps(sample.rows), tie_sizes(sample), untied, strict=True):
         influence -= wide(_kendall(sample)) * (wide(total(sample)) - look_up(sizes, side.of_row)) / mean
     return influence
-
-
-def _t_statistic(sample: Sample, value: float, rows: float) -> tuple[float, float]:
-    return value * np.sqrt(np.float64(rows - 2) / (1 - value**2)), rows - 2
-
-
-def _kendall_statistic(sample: Sample, value: float, n: float) -> tuple[float, float]:
-    """The normal approximation, corrected for ties."""
-    ties = [sizes * (n / total(sample)) for sizes in _tie_sizes(sample)]
-    pairs = [dot(sizes, sizes - 1) for sizes in ties]
-    triples = [dot(sizes * (sizes - 1), sizes - 2) for sizes in ties]
-    variance = (n * (n - 1) * (2 * n + 5) - 2 * sum(triples) - 9 * sum(pairs)) / 18
-    variance += math.prod(pairs) / (2 * n * (n - 1)) + math.prod(triples) / (9 * n * (n - 1) * (n - 2))
-    return value * np.sqrt(math.prod(n * (n - 1) - tied for tied in pairs) / variance) / 2, math.inf
 
 
 def _declare(name: str, description: str, value: Callable[[Sample], Floats], **facts: Any) -> None:
@@ -154,19 +140,16 @@ _declare(
     lambda sample: _values(sample).correlation,
     influence=lambda sample: _values(sample).influence(),
     tail=1.5,
-    test_statistic=_t_statistic,
 )
 _declare(
     "spearman",
     "The correlation of their ranks, with ties at their mean rank.",
     lambda sample: _ranks(sample).correlation,
     influence=_spearman_influence,
-    test_statistic=_t_statistic,
 )
 _declare(
     "kendall",
     "Tau-b: pairs of rows ordered alike, less those ordered unlike, corrected for ties.",
     _kendall,
     influence=_kendall_influence,
-    test_statistic=_kendall_statistic,
 )

@@ -75,7 +75,7 @@ def _chance_squared(sample: Sample) -> Any:
 
 
 def _chance_absolute(sample: Sample, scale: Any = 1.0) -> Floats:
-    """The mean of scale·|truth − prediction| over all pairs of rows, from one sort."""
+    """The mean of scale·|truth − prediction| over all pairs of rows, as an integral of the two distribution functions."""
     truth, predicted = np.broadcast_arrays(sample.rows.truth, sample.rows.predicted)
     weights = np.broadcast_to(1.0 if sample.weights is None else sample.weights, truth.shape) / wide(total(sample))
     values = np.concatenate([truth, predicted], axis=-1)
@@ -128,7 +128,7 @@ error_quantiles, residual_quantiles = _quantiles_of(absolute_errors), _quantiles
 
 
 def _median_influence(sample: Sample) -> Floats:
-    """The density at the median is read from a window of quantiles around it."""
+    """The density at the median is Siddiqui's difference quotient of the quantiles around it."""
     quantiles, window = error_quantiles(sample), min(0.5, len(sample.rows) ** (-1 / 3))
     sparsity = (quantiles.at(0.5 + window) - quantiles.at(0.5 - window)) / (2 * window)
     return centred(sample, np.sign(absolute_errors(sample.rows) - wide(quantiles.at(0.5)))) * wide(sparsity / 2)

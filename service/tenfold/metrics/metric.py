@@ -56,8 +56,6 @@ class Metric:
     """What one confident mistake adds to the sum over rows. A small sample may hold none, so intervals allow for it."""
     tail: float = 0.0
     """How much it hangs on rare large errors. On n units its interval's worse side is stretched by 1 + tail/√n."""
-    test_statistic: Callable[[Sample, float, float], tuple[float, float]] | None = None
-    """The t statistic and its df against a value of zero on independent rows, given the value and their number."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _named, (self.name,)

@@ -31,7 +31,7 @@ class RankMetric(Metric):
     slopes: Area
     """The area's derivative by each of the Ranking's weights."""
     excess: Callable[[Ranking], float] | None = None
-    """How far it runs high on a small class. Unlike their noise, that does not average out over many of them."""
+    """Its upward bias on a small class. Unlike their noise, that does not average out over many of them."""
     delong: bool = False
     """Whether it is a share of rightly ordered pairs, whose variance DeLong gave."""
     against_the_rest: bool = True

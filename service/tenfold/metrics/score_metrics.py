@@ -69,7 +69,7 @@ def _outside_top(rows: Rows) -> Floats:
 
 
 def _by_chance(loss: Callable[[Rows], Floats]) -> Callable[[Sample], Floats]:
-    """The mean loss if each row's class were drawn from the class shares."""
+    """Efron and Tibshirani's no-information rate: the mean loss if each row's class were drawn from the shares."""
 
     def chance(sample: Sample) -> Any:
         rows, sizes = sample.rows, class_weights(sample)
