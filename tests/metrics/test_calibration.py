@@ -84,6 +84,27 @@ def test_a_slope_that_does_not_exist_has_a_reason(truth, scores):
     assert not warned(result) and np.isfinite(result.curves.calibration.smooth.upper).all()
 
 
+@pytest.mark.parametrize("design", ["plain", "20 groups", "weights"])
+@pytest.mark.parametrize(
+    "distort",
+    [
+        lambda p: special.expit(60 * special.logit(p)),
+        lambda p: p.round(1),
+        lambda p: p.round(),
+        lambda p: np.where(p > 0.5, 1.0, 0.3),
+        lambda p: p * 1e-200,
+        lambda p: 1 - (p * 4).round() * 2.0**-53,
+    ],
+)
+def test_probabilities_at_the_ends_of_the_scale_still_get_finite_curves(distort, design):
+    rows = risks(600, design=design)
+    curves = ask("classification", **rows | {"y_score": distort(rows["y_score"])}).curves
+    smooth, decision = curves.calibration.smooth, curves.decision
+    assert 0 <= smooth.p_value <= 1 and smooth.error.lower <= smooth.error.value <= smooth.error.upper
+    assert (np.diff([smooth.lower, smooth.observed, smooth.upper], axis=0) >= 0).all()
+    assert (np.diff([decision.lower, decision.net_benefit, decision.upper], axis=0) >= 0).all()
+
+
 def test_no_events_leave_the_poisson_bound_on_observed_over_expected():
     result = ask("classification", y_true=[0] * 1000, y_score=[0.002] * 1000, labels=[0, 1])
     assert result.metrics["observed_expected"].upper == pytest.approx(3.689 / 2, rel=0.01)

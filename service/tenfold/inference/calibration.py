@@ -15,7 +15,7 @@ from tenfold.metrics.compiled import kernel, reads, writes
 from tenfold.metrics.logistic import fit_logistic
 from tenfold.metrics.risk_bins import BINS, risk_bins, row_weights
 from tenfold.metrics.sample import Sample, dot, kept
-from tenfold.metrics.score_metrics import likeliest
+from tenfold.metrics.score_metrics import EPSILON, likeliest
 from tenfold.schemas import Estimate, Notice, Result, finite, omitted
 
 WARNING_LEVEL = 0.01
@@ -58,10 +58,10 @@ class Calibration:
         place = self._bin_of_cell = np.cumsum(np.diff(bins.cells >> 1, prepend=-1) > 0) - 1
         self.weights, self.truth = bins.weights, bins.cells & 1
         sums = np.bincount(place, self.weights * bins.probabilities.sum(axis=1) / 2)
-        self.predicted: Floats = (sums / np.bincount(place, self.weights))[place]
+        self.predicted = np.clip(sums / np.bincount(place, self.weights), EPSILON, 1 - EPSILON)[place]
         self._shares = self.weights / design.total
         variances = self.weights * self.predicted * (1 - self.predicted)
-        # Half by rows and half by information, so that knots and points also reach the few rows where events happen.
+        # Half by rows and half by information, so that knots and points reach the few rows where events happen.
         self._reached = np.cumsum(self._shares + variances / variances.sum()) / 2
         self._logits = _with_finite_ends(special.logit(self.predicted), bins.cells >> 1)
         self._basis = self._spline()
@@ -87,7 +87,7 @@ class Calibration:
     def _at(self, shares: Floats | list[float]) -> Ints:
         """The cells at these quantiles, one for each probability."""
         cells = self._reached.searchsorted(shares)
-        return cells[np.diff(self.predicted[cells], prepend=-1) > 0]
+        return cells[np.diff(self._logits[cells], prepend=-np.inf) > 0]
 
     def _spline(self) -> Floats:
         """Cells by columns. The curve is straight beyond its outer knots."""
@@ -113,8 +113,7 @@ class Calibration:
         return np.column_stack([np.bincount(places, self.weights * each) for each in (1, self.truth, self.predicted)])
 
     def _products(self, weights: Floats) -> Floats:
-        products: Floats = np.einsum("ci,cj->ij", self._basis * weights[:, None], self._basis)
-        return products
+        return np.einsum("ci,cj->ij", self._basis * weights[:, None], self._basis)
 
     def _meat(self, residuals: Floats) -> Floats:
         """The middle of the sandwich estimator: the sum over independent units of their scores' outer products."""
@@ -125,8 +124,7 @@ class Calibration:
         scores[self._bins.cells] = self._basis * residuals[:, None]
         _sum_by_group(self._bins.cell_of_row, design.groups, row_weights(self.sample), scores, sums)
         columns = np.ascontiguousarray(sums.T)
-        meat: Floats = dot(columns[:, None], columns)
-        return meat
+        return dot(columns[:, None], columns)
 
     @kept
     @np.errstate(all="ignore")
@@ -200,8 +198,7 @@ class Calibration:
             units = self.design.effective
             meats.append(self._meat(self.truth - fitted) * units / max(units - self._basis.shape[1], 1))
         squares = np.max([dot(np.einsum("gi,ij->gj", moved, meat), moved) for meat in meats], axis=0)
-        errors: Floats = np.sqrt(np.maximum(squares, 0))
-        return errors
+        return np.sqrt(np.maximum(squares, 0))
 
 
 def _likeliest_class(sample: Sample) -> Sample:
@@ -227,8 +224,7 @@ def _excess(gaps: Floats, noise: Floats) -> Floats:
     """What normal noise adds to the size of each gap on average: the mean of a folded normal, less the gap."""
     sizes = np.abs(gaps)
     ratios = sizes / np.maximum(noise, 1e-150)
-    excess: Floats = noise * math.sqrt(2 / math.pi) * np.exp(-(ratios**2) / 2) - 2 * sizes * special.ndtr(-ratios)
-    return excess
+    return noise * math.sqrt(2 / math.pi) * np.exp(-(ratios**2) / 2) - 2 * sizes * special.ndtr(-ratios)
 
 
 @kernel(

@@ -75,7 +75,7 @@ def _chance_squared(sample: Sample) -> Any:
 
 
 def _chance_absolute(sample: Sample, scale: Any = 1.0) -> Floats:
-    """The mean of scale·|truth − prediction| over all pairs of rows, as an integral of the two distribution functions."""
+    """The mean of scale·|truth − prediction| over all pairs of rows, from the two distribution functions."""
     truth, predicted = np.broadcast_arrays(sample.rows.truth, sample.rows.predicted)
     weights = np.broadcast_to(1.0 if sample.weights is None else sample.weights, truth.shape) / wide(total(sample))
     values = np.concatenate([truth, predicted], axis=-1)

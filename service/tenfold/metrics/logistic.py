@@ -30,7 +30,7 @@ def fit_logistic(columns: Floats, offset: Floats, positives: Floats, totals: Flo
     reads(np.float64, 1, "A"),
     writes(np.float64),
     writes(np.float64, 2),
-    passes=10,
+    passes=3,
 )
 def _newton(
     columns: Floats, logits: Floats, positives: Floats, totals: Floats, coefficients: Floats, system: Floats
