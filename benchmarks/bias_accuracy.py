@@ -113,7 +113,7 @@ def with_tenfold(population: Population, table: int) -> list[Any]:
     learners = [
         {"name": name, "type": kind, "params": params} for name, (kind, _, params) in MODELS[population.task].items()
     ]
-    body = {"X": X, "y": y, "task": population.task, "learners": learners, "seed": table}
+    body = {"X": X, "y": y, "task": population.task, "learners": learners, "seed": table, "try_remedies": False}
     if population.has_groups:
         body["groups"] = np.arange(ROWS) // GROUP_ROWS
     return run_study("bias-variance", body).result.candidates

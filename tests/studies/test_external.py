@@ -33,7 +33,8 @@ def estimates(value):
     """Every value and bound in a result, but for those of the catalogue's own advice."""
     if isinstance(value, dict) and "lower" in value and "value" in value:
         return [value[name] for name in ("value", "lower", "upper") if value[name] is not None]
-    inner = [item for key, item in value.items() if key != "diagnosis"] if isinstance(value, dict) else value
+    advice = ("diagnosis", "noise_bound")
+    inner = [item for key, item in value.items() if key not in advice] if isinstance(value, dict) else value
     return [number for item in inner for number in estimates(item)] if isinstance(inner, list) else []
 
 

@@ -16,7 +16,8 @@ NEAREST = {"type": "knn", "params": {"n_neighbors": 1}}
 
 
 def study(X, y, learners, **settings):
-    return run_study("bias-variance", {"X": X, "y": y, "learners": learners, **settings}).result
+    body = {"X": X, "y": y, "learners": learners, "try_remedies": False}
+    return run_study("bias-variance", body | settings).result
 
 
 def covers(estimate, truth):
@@ -142,7 +143,7 @@ def test_replicated_inputs_give_the_noise_of_classes():
     zero_one, brier = (study(X, y, ["tree"], loss=loss, rounds=20).candidates[0] for loss in ("zero_one", "brier"))
     assert covers(zero_one.noise, 0.21) and covers(zero_one.bias2, 0.09)
     assert covers(brier.noise, 0.21) and covers(brier.bias2, 0)
-    assert (zero_one.diagnosis.basis, zero_one.diagnosis.dominant) == ("brier", "noise")
+    assert (zero_one.diagnosis.dominant, brier.diagnosis.dominant) == ("bias2_plus_noise", "noise")
 
 
 def test_log_loss_matches_fresh_samples_of_the_same_size():

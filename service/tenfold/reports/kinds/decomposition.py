@@ -1,13 +1,14 @@
 """The bias and variance of the caller's own models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 from tenfold.evaluation.bias_variance import DecompositionResult
 from tenfold.inference.decomposition import Terms
 from tenfold.reports import charts
-from tenfold.reports.report import Chart, Report, ReportContext, ReportTable
+from tenfold.reports.report import Cell, Chart, Report, ReportContext, ReportTable
 from tenfold.reports.tables import figures_table
-from tenfold.reports.wording import count, heading, only, percent, stated, term
+from tenfold.reports.wording import MISSING, count, heading, joined, only, percent, stated, term
 from tenfold.schemas import Estimate
 
 COLOURS = {
@@ -17,6 +18,7 @@ COLOURS = {
     heading("bias2_plus_noise"): charts.SKY,
     heading("variance"): charts.ORANGE,
 }
+T = TypeVar("T", bound=Terms)
 
 
 def parts(terms: Terms) -> dict[str, Estimate]:
@@ -26,9 +28,16 @@ def parts(terms: Terms) -> dict[str, Estimate]:
     return {"noise": terms.noise, "bias2": terms.bias2, "variance": terms.variance}
 
 
-def stacked_chart(name: str, title: str, named: Sequence[tuple[str, Terms]], loss: str, source: ReportContext) -> Chart:
+def stacked_chart(
+    name: str,
+    title: str,
+    named: Sequence[tuple[str, T]],
+    loss: str,
+    source: ReportContext,
+    split: Callable[[T], Mapping[str, Estimate]] = parts,
+) -> Chart:
     bars = [
-        (label, terms.error, {heading(key): part.value or 0 for key, part in parts(terms).items()})
+        (label, terms.error, {heading(key): part.value or 0 for key, part in split(terms).items()})
         for label, terms in named
         if terms.error.value is not None
     ]
@@ -40,8 +49,22 @@ def stacked_chart(name: str, title: str, named: Sequence[tuple[str, Terms]], los
     return Chart(name, title, caption + only(charts.MOST_BARS, total, "best"), spec)
 
 
-def terms_grid(title: str, named: Sequence[tuple[str, Terms]]) -> ReportTable:
-    return figures_table(title, "Model", [(name, {"error": terms.error, **parts(terms)}) for name, terms in named])
+def share(part: Estimate, terms: Terms) -> str:
+    return percent(min(max((part.value or 0) / terms.error.value, 0), 1)) if terms.error.value else MISSING
+
+
+def terms_grid(title: str, named: Sequence[tuple[str, Terms]], note: str = "") -> ReportTable:
+    rows = [(name, {"error": terms.error, **parts(terms)}) for name, terms in named]
+    return figures_table(title, "Model", rows, note)
+
+
+def shares_grid(named: Sequence[tuple[str, T]], split: Callable[[T], Mapping[str, Estimate]] = parts) -> ReportTable:
+    rows = [
+        (name, {key: Cell(share(part, terms)) for key, part in split(terms).items()})
+        for name, terms in named
+        if terms.error.value
+    ]
+    return figures_table("Shares of the error", "Model", rows)
 
 
 def vote_grid(named: Sequence[tuple[str, Terms]]) -> ReportTable:
@@ -56,7 +79,7 @@ def report(result: DecompositionResult, source: ReportContext) -> Report:
         f"{count(result.models, 'model')} · {count(result.n, 'row')}",
         _finding(result, source),
         [stacked_chart("bias-variance", "Where the error comes from", named, result.loss, source)],
-        [terms_grid("Terms", named), vote_grid(named)],
+        [terms_grid("Terms", named), shares_grid(named), vote_grid(named)],
         result.warnings,
     )
 
@@ -66,15 +89,16 @@ def _finding(result: DecompositionResult, source: ReportContext) -> list[str]:
     variance, rest = result.variance, result.bias2_plus_noise
     if not result.error.value or variance.value is None:
         return [total]
-    share = f"Variance makes {percent(min(max(variance.value / result.error.value, 0), 1))} of the error"
+    lead = f"Variance makes {share(variance, result)} of the error"
     for name, larger, smaller in (("it", variance, rest), ("bias plus noise", rest, variance)):
         if larger.lower is not None and smaller.upper is not None and larger.lower > smaller.upper:
-            share += f": {name} is clearly the larger part"
+            lead += f": {name} is clearly the larger part"
             break
     else:
-        share += ", but this data does not settle which part is larger" if source.intervals else ""
+        lead += ", but this data does not settle which part is larger" if source.intervals else ""
+    left = joined([f"{term(key)} of {stated(part)}" for key, part in parts(result).items() if key != "variance"])
     return [
-        f"{share}.",
+        f"{lead}.",
         f"{total} Variance, from models differing with their training data, is {stated(variance)}. "
-        f"Bias² plus noise, which averaging many such models would leave, is {stated(rest)}.",
+        f"Averaging many such models would leave {left}.",
     ]

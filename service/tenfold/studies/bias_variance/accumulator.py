@@ -18,7 +18,7 @@ LASTING_SHARE_OF_A_TOSS_UP = 0.5
 
 
 class TermAccumulator:
-    """One loss's terms, summed over the rounds at each row and averaged over the rows in each round."""
+    """The terms, summed over the rounds at each row and averaged over the rows in each round."""
 
     def __init__(self, design: DisjointSamples, candidates: int, rounds: int) -> None:
         self.design, self.candidates, self.rounds = design, candidates, rounds
@@ -34,14 +34,14 @@ class TermAccumulator:
         self.units = units.of_row[self.rows] if units.count < len(units.of_row) else None
         self.unit_count = len(self.rows if self.units is None else np.unique(self.units))
 
-    def add(self, part: Part, work: Work, loss: str) -> None:
+    def add(self, part: Part, work: Work) -> None:
         self.diagnostics.add(FitDiagnostics.unpack(part))
-        for name in part["terms"][loss]:
+        for name in part["terms"]:
             if name not in self._totals:
                 self._totals[name] = np.zeros((self.candidates, len(self._counts)))
                 self._by_round[name] = np.zeros((self.candidates, self.rounds))
-            self._totals[name][np.ix_(work.which, part["rows"])] += part[f"{loss}/{name}/rows"]
-            self._by_round[name][np.ix_(work.which, work.rounds)] = part[f"{loss}/{name}/rounds"]
+            self._totals[name][np.ix_(work.which, part["rows"])] += part[f"{name}/rows"]
+            self._by_round[name][np.ix_(work.which, work.rounds)] = part[f"{name}/rounds"]
 
     def at_rows(self, name: str) -> Floats:
         """A term's mean at each tested row, as candidates by rows."""

@@ -1,24 +1,27 @@
-"""Which term dominates, and what would help, in words."""
+"""Which term dominates, and what would help: by the trials where there were any, and otherwise by the terms."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from tenfold.learners import Candidate
-from tenfold.studies.bias_variance.schemas import Basis, Diagnosis, Dominant, Remedy
+from tenfold.learners.relatives import against_bias, against_variance
+from tenfold.studies.bias_variance.schemas import Basis, Diagnosis, Dominant, Reference, Remedy, Trial
+from tenfold.studies.bias_variance.trials import Outcomes
 
-_ADVICE: dict[Remedy, str] = {
+ADVICE: dict[Remedy, str] = {
     "more_rows": "more rows",
     "pruning": "pruning",
-    "simpler_model": "stronger regularisation",
+    "simpler_model": "a simpler model",
     "bagging": "bagging",
     "richer_model": "a richer model",
     "boosting": "boosting",
+    "scaling": "standardising the features",
     "better_features": "more informative features",
 }
-_BAGGED = ("bagging", "random_forest", "extra_trees")
-_BOOSTED = ("adaboost", "gradient_boosting", "hist_gradient_boosting", "xgboost", "lightgbm")
-_NEARLY_ALL = 0.9
+MATERIAL = 0.1
+"""The share of the error from which a term, or a gain, is worth going after."""
 
 
 class Span(NamedTuple):
@@ -27,7 +30,7 @@ class Span(NamedTuple):
     upper: float
 
     def excess(self, other: "Span") -> float:
-        """The lower confidence bound of self − other, from the two intervals. NaN where either is missing."""
+        """The lower confidence bound of self − other, from the two intervals (MOVER). NaN where either is missing."""
         return self.value - other.value - math.hypot(self.value - self.lower, other.upper - other.value)
 
     def plus(self, other: "Span") -> "Span":
@@ -44,54 +47,101 @@ class ComparedTerms:
     variance: Span
     bias: Span
     noise: Span | None = None
+    full_variance: float | None = None
+    """The variance projected to the whole table, which is what advice is for."""
 
     @property
     def error(self) -> float:
         return self.variance.value + self.bias.value + (self.noise.value if self.noise else 0)
+
+    @property
+    def dominant(self) -> Dominant:
+        if self.noise and self.noise.excess(self.bias.plus(self.variance)) > 0:
+            return "noise"
+        if self.variance.excess(self.bias) > 0:
+            return "variance"
+        if self.bias.excess(self.variance) > 0:
+            return "bias2" if self.noise else "bias2_plus_noise"
+        return "unclear"
 
     def share(self, term: Span) -> str:
         return f"{min(max(term.value / self.error, 0), 1):.0%}"
 
 
 def diagnose(
-    candidates: list[Candidate], evidence: list[ComparedTerms | None], train_size: int, rounding: float
+    candidates: Sequence[Candidate],
+    terms: Sequence[ComparedTerms | None],
+    outcomes: dict[int, Outcomes],
+    train_size: int,
+    rounding: float,
 ) -> list[Diagnosis | None]:
-    """`evidence` is None for a candidate without figures. An error up to `rounding` counts as none."""
-    steadiest: dict[str, tuple[str, Span]] = {}
-    for candidate, found in zip(candidates, evidence, strict=True):
-        if found and (found.basis not in steadiest or found.bias.upper < steadiest[found.basis][1].upper):
-            steadiest[found.basis] = (candidate.name, found.bias)
+    """`terms` is None for a candidate without figures. An error up to `rounding` counts as none."""
+    # Every candidate faces the same noise, so the smallest sum of bias and noise bounds it.
+    lowest = min((found.bias for found in terms if found), key=lambda span: span.upper, default=None)
     diagnoses: list[Diagnosis | None] = []
-    for candidate, found in zip(candidates, evidence, strict=True):
-        if found is None:
+    for index, (candidate, found) in enumerate(zip(candidates, terms, strict=True)):
+        if found is None or lowest is None:
             diagnoses.append(None)
         elif found.error <= rounding:
             summary = "It made no error on the tested rows, so there is nothing to split."
             diagnoses.append(Diagnosis(dominant="unclear", basis=found.basis, summary=summary, remedies=[]))
         else:
-            diagnoses.append(_diagnose(candidate, found, train_size, *steadiest[found.basis]))
+            diagnoses.append(_diagnose(candidate, found, outcomes.get(index, Outcomes()), lowest, train_size))
     return diagnoses
 
 
-def _diagnose(candidate: Candidate, found: ComparedTerms, train_size: int, rival: str, rivals_bias: Span) -> Diagnosis:
-    larger: Dominant = "unclear"
-    if found.variance.excess(found.bias) > 0:
-        larger = "variance"
-    elif found.bias.excess(found.variance) > 0:
-        larger = "bias2" if found.noise else "bias2_plus_noise"
-    dominant = "noise" if found.noise and found.noise.excess(found.bias.plus(found.variance)) > 0 else larger
-    sentences = [_finding(found, dominant, train_size)]
-    remedies = _remedies(candidate, larger)
-    if found.noise and dominant == "noise":
-        remedies = ["better_features", *(remedies if found.noise.value < _NEARLY_ALL * found.error else [])]
-    elif larger == "bias2_plus_noise":
-        sentences.append(_how_much_is_bias(found.bias.excess(rivals_bias), rival))
-    if remedies:
-        sentences.append(f"Try {_either([_ADVICE[remedy] for remedy in remedies])}.")
-    return Diagnosis(dominant=dominant, basis=found.basis, summary=" ".join(sentences), remedies=remedies)
+def _diagnose(candidate: Candidate, found: ComparedTerms, trials: Outcomes, lowest: Span, rows: int) -> Diagnosis:
+    variance = found.variance.value if found.full_variance is None else found.full_variance
+    bias, least = (found.bias.value, found.bias.lower) if found.noise else _known_bias(found, variance, trials, lowest)
+    unsteady = variance >= MATERIAL * found.error
+    remedies: list[Remedy]
+    if trials.tried:
+        remedies = [trial.remedy for trial in _helpful(trials.tried)]
+    elif least > 0 and bias > max(variance, MATERIAL * found.error):
+        remedies = [*against_bias(candidate.learner)]
+    elif trials.reference and trials.reference.helped:
+        remedies = [*(against_bias if bias > variance else against_variance)(candidate.learner)]
+    elif found.dominant == "variance" or (unsteady and not trials.reference):
+        remedies = [*against_variance(candidate.learner)]
+    else:
+        remedies = []
+    if unsteady:
+        remedies.append("more_rows")
+    if found.dominant == "noise" or remedies in ([], ["more_rows"]):
+        remedies.append("better_features")
+    diagnosis = Diagnosis(
+        dominant=found.dominant,
+        basis=found.basis,
+        summary="",
+        remedies=remedies,
+        tried=list(trials.tried),
+        reference=trials.reference,
+        bias2_at_least=least if least > 0 and not found.noise else None,
+    )
+    diagnosis.summary = " ".join(filter(None, [_shares(found, rows), *_advice(diagnosis)]))
+    return diagnosis
 
 
-def _finding(found: ComparedTerms, dominant: Dominant, train_size: int) -> str:
+def _known_bias(found: ComparedTerms, variance: float, trials: Outcomes, lowest: Span) -> tuple[float, float]:
+    """The part of bias plus noise that another learner shows not to be noise, and its lower bound.
+
+    Noise is at most any learner's error, so bias is at least the gain from that learner less the variance.
+    """
+    bias, least = found.bias.value - lowest.value, found.bias.excess(lowest)
+    if trials.best and (gain := trials.best.gain).value is not None and gain.lower is not None:
+        excess = Span(gain.value, gain.lower, math.inf).excess(found.variance)
+        return max(bias, gain.value - variance), max(excess, least)
+    return bias, least
+
+
+def _helpful(tried: Sequence[Trial]) -> list[Trial]:
+    """Those that clearly helped, the largest gain first. Pruning, the smallest change, leads if it may gain as much."""
+    best = tried[0].gain.value or 0
+    helped = [trial for trial in tried if trial.helped]
+    return sorted(helped, key=lambda trial: not (trial.remedy == "pruning" and (trial.gain.upper or 0) >= best))
+
+
+def _shares(found: ComparedTerms, train_size: int) -> str:
     bias = "bias" if found.noise else "bias plus noise"
     shares = f"variance is {found.share(found.variance)}"
     shares += f", {bias} {found.share(found.bias)}" + (f", noise {found.share(found.noise)}" if found.noise else "")
@@ -102,27 +152,49 @@ def _finding(found: ComparedTerms, dominant: Dominant, train_size: int) -> str:
         "bias2_plus_noise": "Bias plus noise dominates",
         "unclear": f"The data cannot tell whether variance or {bias} is larger",
     }
-    whole = "Brier score" if found.basis == "brier" else "error"
-    return f"{verdicts[dominant]}: of the {whole} at {train_size:,} training rows, {shares}."
+    return f"{verdicts[found.dominant]}: of the error at {train_size:,} training rows, {shares}."
 
 
-def _how_much_is_bias(avoidable: float, rival: str) -> str:
-    """Every candidate faces the same noise, so the smallest sum of bias and noise bounds it."""
-    if avoidable > 0:
-        return f"At least {avoidable:.3g} of that sum is not noise, for {rival!r} has the same noise and a smaller sum."
-    return "This data cannot split that sum, and only the part that is not noise can be reduced."
+def first_remedy(diagnosis: Diagnosis) -> Trial | None:
+    """The trial behind the first remedy, if there is one."""
+    return next((trial for trial in diagnosis.tried if [trial.remedy] == diagnosis.remedies[:1]), None)
 
 
-def _remedies(candidate: Candidate, larger: Dominant) -> list[Remedy]:
-    if larger == "variance":
-        simplify: Remedy = "pruning" if candidate.type == "tree" else "simpler_model"
-        bagging_helps = candidate.type not in _BAGGED and not candidate.linear
-        return ["more_rows", simplify, "bagging"] if bagging_helps else ["more_rows", simplify]
-    if larger == "unclear":
-        return ["more_rows"]
-    remedies: list[Remedy] = ["richer_model"] if candidate.type in _BOOSTED else ["richer_model", "boosting"]
-    return remedies if larger == "bias2" else [*remedies, "better_features"]
+def _advice(diagnosis: Diagnosis) -> list[str]:
+    first, reference = first_remedy(diagnosis), diagnosis.reference
+    rest = _either([ADVICE[remedy] for remedy in diagnosis.remedies[bool(first) :]])
+    if first:
+        sentences = [f"Try {ADVICE[first.remedy]}: {first.name} lowered the error by {first.relative_gain:.0%}."]
+        sentences.append(rest and f"Also worth trying: {rest}.")
+    elif diagnosis.tried:
+        sentences = [f"No remedy that was tried clearly helped{_room(diagnosis.tried)}.", f"Try {rest}."]
+    elif reference and reference.helped:
+        lead = f"The reference {reference.name} has an error {reference.relative_gain:.0%} lower."
+        sentences = [lead, f"Try {rest}."]
+    elif reference:
+        sentences = [f"No reference learner clearly does better{_room([reference])}.", f"Try {rest}."]
+    else:
+        sentences = [rest and f"The terms suggest {rest}; no remedy was tried."]
+    if diagnosis.bias2_at_least:
+        sentences.append(f"At least {diagnosis.bias2_at_least:.3g} of the error is bias, not noise.")
+    return sentences
+
+
+def little_left(rivals: Sequence[Reference]) -> bool:
+    """Whether the intervals rule out a material gain from every one of them."""
+    return all(
+        each.gain.upper is not None and each.gain.upper < MATERIAL * (each.error + (each.gain.value or 0))
+        for each in rivals
+    )
+
+
+def _room(rivals: Sequence[Reference]) -> str:
+    return (
+        ", and little is left to gain that way"
+        if little_left(rivals)
+        else ", though the rows are too few to rule out a gain"
+    )
 
 
 def _either(options: list[str]) -> str:
-    return " or ".join(filter(None, [", ".join(options[:-1]), options[-1]]))
+    return " or ".join(filter(None, [", ".join(options[:-1]), *options[-1:]]))

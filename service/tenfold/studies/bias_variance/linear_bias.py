@@ -8,12 +8,13 @@ import numpy as np
 from tenfold.arrays import Floats
 from tenfold.fitting import Engine
 from tenfold.learners import LEARNERS, Candidate, Inputs
+from tenfold.learners.steps import StandardizeStep
+from tenfold.learners.tags import narrows
 from tenfold.resampling import Split
 from tenfold.synthetic import Problem
 
 ROWS, WIDEST = 20_000, 200
 """The best function is fitted on so many rows without noise, and only for so many columns."""
-_NARROWING = {"pca", "select_k_best"}
 
 
 def own_error(candidates: Sequence[Candidate]) -> Floats:
@@ -23,11 +24,12 @@ def own_error(candidates: Sequence[Candidate]) -> Floats:
 
 def _span(candidate: Candidate) -> Inputs | None:
     """The columns whose combinations a candidate can express. Selecting among them is estimation, not model."""
-    inputs, steps = candidate.inputs, {step.type for step in candidate.inputs.steps}
+    inputs = candidate.inputs
     if not all(option.linear and option.inputs == inputs for option in candidate.alternatives or (candidate,)):
         return None
-    if steps & _NARROWING:
-        return replace(inputs, steps=()) if steps <= {*_NARROWING, "standardize"} else None
+    if any(map(narrows, inputs.steps)):
+        within_span = all(narrows(step) or isinstance(step, StandardizeStep) for step in inputs.steps)
+        return replace(inputs, steps=()) if within_span else None
     return inputs if candidate.width <= WIDEST else None
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from tenfold.arrays import Floats, Ints
 from tenfold.errors import listing
 from tenfold.fitting import FitDiagnostics, FitRequest
-from tenfold.inference.decomposition import LOSSES, Loss, RowTerms, TermEstimate, Terms, as_terms, with_noise
+from tenfold.inference.decomposition import Loss, RowTerms, TermEstimate, Terms, as_terms, with_noise
 from tenfold.limits import Limits
 from tenfold.resampling import Units
 from tenfold.schemas import Notice, finite
@@ -18,8 +18,9 @@ from tenfold.studies.bias_variance.accumulator import TermAccumulator
 from tenfold.studies.bias_variance.disjoint import designs_for, round_terms
 from tenfold.studies.bias_variance.projection import project
 from tenfold.studies.bias_variance.replicates import replicate_noise
-from tenfold.studies.bias_variance.rounds import MAIN_TERMS, RoundsPlan, SweepPoint, Work, needed_by
+from tenfold.studies.bias_variance.rounds import MAIN_TERMS, TRIAL, RoundsPlan, SweepPoint, Work, needed_by
 from tenfold.studies.bias_variance.schemas import BiasVarianceRequest, NotableRow, NotableRows, ProjectedTerms
+from tenfold.studies.bias_variance.trials import Trials
 from tenfold.studies.setup import Setup
 from tenfold.studies.sizes import check_sweep
 from tenfold.studies.study import Part
@@ -28,6 +29,7 @@ PROJECTION_ROUNDS = 20
 FURTHEST_PROJECTION = 5.5
 NOTABLE_ROWS = 10
 FEW_UNITS = 30
+METRIC_OF_LOSS = {"squared": "mse", "zero_one": "error_rate", "brier": "brier", "log": "log_loss"}
 
 
 def default_rounds(rows: int) -> int:
@@ -43,9 +45,6 @@ class DatasetPlan(RoundsPlan):
     def __init__(self, request: BiasVarianceRequest, setup: Setup, loss: Loss, limits: Limits) -> None:
         super().__init__(request, setup, loss, default_rounds(len(setup.data)))
         self.noise, self.project = request.noise, request.project
-        by_brier = loss.name == "zero_one" and any(candidate.probabilistic for candidate in setup.candidates)
-        self.losses = [loss, LOSSES["brier"]] if by_brier else [loss]
-        """The study's loss, and last the one that diagnoses rest on."""
         self.designs = designs_for(Units.of(setup.data), request.train_size, loss, request.seed)
         self.sizes = len(self.designs)
         check_sweep(setup, self.sizes, self.rounds * self.designs[0].samples, limits)
@@ -58,10 +57,17 @@ class DatasetPlan(RoundsPlan):
         limits.check("max_cells", cells, "running sums (8 × candidates × rows)", "/learners")
         stage: list[Work] = []
         once: list[Work] = []
+        seconds = 0.0
         for point, design in enumerate(self.designs):
             rounds = self.rounds if point < self.sizes else min(self.rounds, PROJECTION_ROUNDS)
-            work = self.cut_rounds(point, design.splits(0)[0], design.samples, rounds, limits)
-            (stage if point < self.sizes else once).extend(work)
+            typical = design.splits(0)[0]
+            seconds += rounds * design.samples * setup.engine.seconds(None, len(typical.train), len(typical.test))
+            (stage if point < self.sizes else once).extend(
+                self.cut_rounds(point, typical, design.samples, rounds, limits)
+            )
+        if request.try_remedies:
+            fits = limits.max_fits - sum(work.fits for work in stage + once)
+            self.trials = Trials.within(seconds, fits, setup, METRIC_OF_LOSS[loss.name], request, limits)
         self.schedule(stage, once, limits)
 
     def _too_far(self) -> str | None:
@@ -79,94 +85,80 @@ class DatasetPlan(RoundsPlan):
     def requests(self) -> Iterator[FitRequest]:
         for point, round_ in dict.fromkeys((work.point, round_) for work in self.work for round_ in work.rounds):
             yield from self.setup.engine.requests(self.designs[point].splits(round_))
+        if self.trials:
+            yield from self.trials.requests()
 
     def run(self, part: int) -> Part:
         work, diagnostics = self.work[part], FitDiagnostics()
+        if self.trials and work.point == TRIAL:
+            return self.trials.run(part)
         tested = np.zeros(len(self.setup.data), dtype=bool)
         for round_ in work.rounds:
             tested[self.designs[work.point].tested(round_)] = True
         rows, places = np.flatnonzero(tested), np.cumsum(tested) - 1
-        packed: Part = {"rows": rows, "terms": {}}
+        packed: Part = {"rows": rows}
         with np.errstate(over="ignore", invalid="ignore"):
-            for round_, test, loss, terms in self._rounds(work, diagnostics):
-                packed["terms"][loss.name] = list(terms)
+            for round_, test, terms in self._rounds(work, diagnostics):
+                packed["terms"] = list(terms)
                 for name, values in terms.items():
-                    key = f"{loss.name}/{name}"
                     if round_ == work.rounds.start:
-                        packed[f"{key}/rows"] = np.zeros((len(work.which), len(rows)))
-                        packed[f"{key}/rounds"] = np.zeros((len(work.which), len(work.rounds)))
-                    packed[f"{key}/rows"][:, places[test]] += values
-                    packed[f"{key}/rounds"][:, round_ - work.rounds.start] = values.mean(axis=1)
+                        packed[f"{name}/rows"] = np.zeros((len(work.which), len(rows)))
+                        packed[f"{name}/rounds"] = np.zeros((len(work.which), len(work.rounds)))
+                    packed[f"{name}/rows"][:, places[test]] += values
+                    packed[f"{name}/rounds"][:, round_ - work.rounds.start] = values.mean(axis=1)
         return packed | diagnostics.pack()
 
-    def _rounds(self, work: Work, diagnostics: FitDiagnostics) -> Iterator[tuple[int, Ints, Loss, RowTerms]]:
-        """Each round with its tested rows, and each loss's terms there."""
+    def _rounds(self, work: Work, diagnostics: FitDiagnostics) -> Iterator[tuple[int, Ints, RowTerms]]:
+        """Each round with its tested rows, and the terms there."""
         design, data = self.designs[work.point], self.setup.data
-        losses = self.losses if work.point < self.sizes else [self.loss]
         predictions = design.samples * len(work.which) * max(self.classes, 1) * len(data) // design.folds
         for chunk in work.chunks(predictions + len(data)):
             splits = [split for round_ in chunk for split in design.splits(round_)]
-            fitted = self.setup.engine.predict(splits, work.which, scores=losses[-1].needs_scores)
+            fitted = self.setup.engine.predict(splits, work.which, scores=self.loss.needs_scores)
             diagnostics.add(fitted.diagnostics, work.which)
-            for loss in losses:
-                predicted = needed_by(loss, fitted)
-                for round_, first in zip(chunk, range(0, len(splits), design.samples), strict=True):
-                    test, bounds = splits[first].test, fitted.test.bounds[first : first + design.samples + 1]
-                    models = np.stack([predicted[:, start:stop] for start, stop in pairwise(bounds)])
-                    yield round_, test, loss, round_terms(loss, models, data.y[test], self.classes)
+            predicted = needed_by(self.loss, fitted)
+            for round_, first in zip(chunk, range(0, len(splits), design.samples), strict=True):
+                test, bounds = splits[first].test, fitted.test.bounds[first : first + design.samples + 1]
+                models = np.stack([predicted[:, start:stop] for start, stop in pairwise(bounds)])
+                yield round_, test, round_terms(self.loss, models, data.y[test], self.classes)
 
-    def _accumulators(self, point: int, parts: Sequence[Part], losses: list[Loss]) -> list[TermAccumulator]:
+    def _accumulator(self, point: int, parts: Sequence[Part]) -> TermAccumulator:
         indices = self.parts_at(point, parts)
         rounds = max(self.work[index].rounds.stop for index in indices)
-        accumulators = [TermAccumulator(self.designs[point], len(self.setup.candidates), rounds) for _ in losses]
+        accumulator = TermAccumulator(self.designs[point], len(self.setup.candidates), rounds)
         for index in indices:
-            part = parts[index]
-            for accumulator, loss in zip(accumulators, losses, strict=True):
-                accumulator.add(part, self.work[index], loss.name)
-        return accumulators
+            accumulator.add(parts[index], self.work[index])
+        return accumulator
 
     def measure(self, parts: Sequence[Part]) -> list[SweepPoint]:
         noise = None if self.noise is not None else replicate_noise(self.setup.data, self.designs[0].units, self.loss)
         points, projected = [], []
         for index in range(self.sizes):
-            accumulators = self._accumulators(index, parts, self.losses)
-            points.append(self._point(accumulators, noise))
+            accumulator = self._accumulator(index, parts)
+            points.append(self._point(accumulator, noise))
             if index == self.largest and self.project:
-                projected = self._projected(accumulators[0], points[-1], parts)
+                projected = self._projected(accumulator, points[-1], parts)
         for point in points:
             for fields, terms in zip(point.fields, projected, strict=False):
                 fields["projected"] = terms
         return points
 
-    def _point(self, accumulators: list[TermAccumulator], noise: Floats | None) -> SweepPoint:
-        accumulator = accumulators[0]
-        figures = [self._figures(one, loss, noise) for one, loss in zip(accumulators, self.losses, strict=True)]
-        own, by_brier = (self.evidence(figures[end], accumulator.unit_count, self.losses[end]) for end in (0, -1))
+    def _point(self, accumulator: TermAccumulator, noise: Floats | None) -> SweepPoint:
+        figures = accumulator.figures(noise)
+        if self.noise is not None:
+            figures = with_noise(figures, TermEstimate(np.full(accumulator.candidates, self.noise)))
         notable = zip(
             self._notable(accumulator, "bias2_plus_noise"), self._notable(accumulator, "variance"), strict=True
         )
         return SweepPoint(
             train_size=accumulator.design.train_rows,
-            figures=figures[0],
+            figures=figures,
             monte_carlo=[accumulator.monte_carlo(name) for name in MAIN_TERMS],
-            evidence=[
-                # Smooth probabilities around a boundary that jumps about are a bias to Brier, but not to 0-1 loss.
-                brier if candidate.probabilistic and plain.variance.value <= plain.bias.value else plain
-                for candidate, plain, brier in zip(self.setup.candidates, own, by_brier, strict=True)
-            ],
             diagnostics=accumulator.diagnostics,
             units=accumulator.unit_count,
             test_points=len(accumulator.rows),
             fields=[{"rows": NotableRows(bias2_plus_noise=bias, variance=variance)} for bias, variance in notable],
         )
-
-    def _figures(self, accumulator: TermAccumulator, loss: Loss, noise: Floats | None) -> dict[str, TermEstimate]:
-        """The terms of the study's loss, or of Brier's beside 0-1 loss, whose noise differs only in scale."""
-        scale = loss.scale(self.classes) / self.loss.scale(self.classes)
-        figures = accumulator.figures(None if noise is None else noise * scale)
-        if self.noise is None:
-            return figures
-        return with_noise(figures, TermEstimate(np.full(accumulator.candidates, self.noise * scale)))
 
     def _notable(self, accumulator: TermAccumulator, name: str) -> list[list[NotableRow]]:
         def describe(row: int, value: float) -> NotableRow:
@@ -183,7 +175,7 @@ class DatasetPlan(RoundsPlan):
 
         if reason := self._too_far():
             return [shown(reason)] * measured.candidates
-        half, full = (self._accumulators(index, parts, [self.loss])[0] for index in (self.sizes, self.sizes + 1))
+        half, full = (self._accumulator(index, parts) for index in (self.sizes, self.sizes + 1))
         projection = project(half, measured, full, self.loss, self.setup.candidates, self.confidence)
         figures = projection.figures
         if "noise" in point.figures:
@@ -211,7 +203,7 @@ class DatasetPlan(RoundsPlan):
         ):
             message = f"The projection to full size is withheld for {listing(withheld)}; `projected` says why."
             notices.append(Notice(code="projection_withheld", message=message))
-        sums = self.spans("bias2_plus_noise", point.figures, point.units, self.loss)
+        sums = self.spans("bias2_plus_noise", point)
         if self.noise and (below := [name for index, name in names.items() if sums[index].upper < self.noise]):
             message = f"The given noise, {self.noise:g}, is more than bias and noise together for {listing(below)}."
             notices.append(Notice(code="noise_too_large", message=message))

@@ -160,7 +160,6 @@ class ProblemPlan(RoundsPlan):
             train_size=problem.n,
             figures=figures,
             monte_carlo=[figures[name] for name in MAIN_TERMS],
-            evidence=self.evidence(figures, units, self.loss),
             diagnostics=diagnostics,
             units=units,
             test_points=tested,

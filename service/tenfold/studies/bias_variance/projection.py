@@ -8,6 +8,7 @@ import numpy as np
 from tenfold.arrays import Bools, Floats
 from tenfold.inference.decomposition import Loss, TermEstimate, over_units
 from tenfold.learners import Candidate
+from tenfold.learners.tags import penalty_fades
 from tenfold.studies.bias_variance.accumulator import TermAccumulator
 
 TOLERANCE = 0.25
@@ -39,10 +40,10 @@ def project(
     confidence: float,
 ) -> Projection:
     """Extrapolate each term, then scale both so that their sum passes through the cross-validated error."""
-    parametric = np.array([_parametric(candidate) for candidate in candidates]) & (loss.name == "squared")
+    settling = np.array([_settling(candidate) for candidate in candidates]) & (loss.name == "squared")
     trends = {
-        "bias2_plus_noise": _Trend(half, measured, "bias2_plus_noise", 0, np.zeros_like(parametric)),
-        "variance": _Trend(half, measured, "variance", 0.5 if loss.name == "zero_one" else 1, parametric),
+        "bias2_plus_noise": _Trend(half, measured, "bias2_plus_noise", 0, np.zeros_like(settling)),
+        "variance": _Trend(half, measured, "variance", 0.5 if loss.name == "zero_one" else 1, settling),
     }
     if loss.name == "squared":
         noise = trends["bias2_plus_noise"].at(full.design.units.count)
@@ -70,7 +71,7 @@ def project(
     }
     if loss.name == "zero_one":
         before, after = (accumulator.monte_carlo("variance").value for accumulator in (half, measured))
-        learns = np.array([candidate.type != "baseline" for candidate in candidates])
+        learns = np.array([candidate.learner.reads_features for candidate in candidates])
         onset = np.flatnonzero(learns & (found > 0) & (SETTING_IN * before <= after)).tolist()
         withheld |= dict.fromkeys(onset, "Its variance is zero or only setting in, as happens with a rare class.")
     for accumulator in (half, full):
@@ -81,10 +82,9 @@ def project(
     return Projection(figures, withheld)
 
 
-def _parametric(candidate: Candidate) -> bool:
-    """Whether it estimates a fixed set of coefficients, so that its variance comes to fall as 1/n."""
-    selects = candidate.alternatives or any(step.type == "select_k_best" for step in candidate.inputs.steps)
-    return candidate.type in ("baseline", "shrunk_mean", "linear", "ridge") and not selects
+def _settling(candidate: Candidate) -> bool:
+    selects = candidate.alternatives or any(step.supervised for step in candidate.inputs.steps)
+    return penalty_fades(candidate.learner) and not selects
 
 
 def _share_of_noise(candidate: Candidate) -> float:

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -13,9 +13,10 @@ from tenfold.fitting import FitDiagnostics, ResampleResult
 from tenfold.inference.decomposition import BLOCKS, Loss, TermEstimate, Terms, as_terms, bounds_of, report_terms
 from tenfold.limits import Limits
 from tenfold.resampling import Split
-from tenfold.schemas import Notice
+from tenfold.schemas import Estimate, Notice
 from tenfold.studies.bias_variance.diagnosis import ComparedTerms, Span, diagnose
 from tenfold.studies.bias_variance.schemas import Basis, BiasVarianceCandidate, BiasVarianceRequest, BiasVarianceResult
+from tenfold.studies.bias_variance.trials import Outcomes, Trials
 from tenfold.studies.checks import data_warnings
 from tenfold.studies.parts import cut
 from tenfold.studies.setup import Setup
@@ -25,6 +26,8 @@ CELLS_AT_ONCE = 2_000_000
 MOST_PARTS = 100_000
 LINEAR_TERMS = ("model_bias2", "estimation_bias2")
 MAIN_TERMS = ("error", "bias2_plus_noise", "variance")
+TRIAL = -1
+"""The `point` of the parts that try remedies. They come first."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,6 @@ class SweepPoint:
     figures: dict[str, TermEstimate]
     monte_carlo: list[TermEstimate]
     """The three main terms, with only the error that more rounds would shrink."""
-    evidence: list[ComparedTerms]
     diagnostics: FitDiagnostics
     units: int
     """Independent test rows or groups."""
@@ -83,6 +85,7 @@ class RoundsPlan(Plan):
             self.rounds = max(self.rounds, BLOCKS)  # Fewer say too little of their own error to stop on.
             self.stages = max(1, request.max_rounds // self.rounds)
         self.work: list[Work] = []
+        self.trials: Trials | None = None
 
     def cut_rounds(self, point: int, typical: Split, samples: int, rounds: int, limits: Limits) -> list[Work]:
         """The first stage's parts, where a round fits `samples` training sets like the `typical` one."""
@@ -93,6 +96,8 @@ class RoundsPlan(Plan):
 
     def schedule(self, stage: list[Work], once: list[Work], limits: Limits) -> None:
         """Lay out the work that runs `once`, and then as many stages as are wanted and allowed."""
+        if self.trials:
+            once = [Work(TRIAL, batch.which, range(0), batch.fits) for batch in self.trials.batches] + once
         each, before = (sum(work.fits for work in parts) for parts in (stage, once))
         limits.check("max_fits", before + each, "model fits", "/rounds")
         self.stages = min(self.stages, (limits.max_fits - before) // each, max(1, MOST_PARTS // len(stage)))
@@ -128,22 +133,25 @@ class RoundsPlan(Plan):
         precise = np.all([figure.margin(self.confidence) <= allowed for figure in point.monte_carlo], axis=0)
         return bool(np.delete(precise, list(point.diagnostics.failures)).all())
 
-    def spans(self, name: str, figures: dict[str, TermEstimate], units: int, loss: Loss) -> list[Span]:
-        bounds = bounds_of(name, figures[name], loss, self.classes, units, self.confidence)
-        return [Span(*map(float, numbers)) for numbers in zip(figures[name].value, *bounds, strict=True)]
+    def spans(self, name: str, point: SweepPoint) -> list[Span]:
+        figure = point.figures[name]
+        bounds = bounds_of(name, figure, self.loss, self.classes, point.units, self.confidence)
+        return [Span(*map(float, numbers)) for numbers in zip(figure.value, *bounds, strict=True)]
 
-    def evidence(self, figures: dict[str, TermEstimate], units: int, loss: Loss) -> list[ComparedTerms]:
+    def _compared(self, point: SweepPoint) -> list[ComparedTerms | None]:
         """The terms to diagnose by. Those of 0-1 loss give even the Bayes classifier a bias, so it is not split off."""
-        basis: Basis = loss.name
+        basis: Basis = self.loss.name
         names = ["variance", "bias2_plus_noise"]
-        if "bayes_error" in figures:
+        if "bayes_error" in point.figures:
             basis, names = "majority_vote", ["variance_effect", "systematic_effect", "bayes_error"]
-        elif "noise" in figures and loss.name != "zero_one":
+        elif "noise" in point.figures and self.loss.name != "zero_one":
             names = ["variance", "bias2", "noise"]
-        return [
-            ComparedTerms(basis, *spans)
-            for spans in zip(*(self.spans(name, figures, units, loss) for name in names), strict=True)
-        ]
+        compared: list[ComparedTerms | None] = []
+        for index, spans in enumerate(zip(*(self.spans(name, point) for name in names), strict=True)):
+            found, projected = ComparedTerms(basis, *spans), point.fields[index].get("projected")
+            usable = index not in point.diagnostics.failures and math.isfinite(found.error)
+            compared.append(replace(found, full_variance=projected and projected.variance.value) if usable else None)
+        return compared
 
     def report(self, figures: dict[str, TermEstimate], units: int, method: str) -> list[dict[str, Any]]:
         confidence = self.confidence if self.intervals else None
@@ -152,7 +160,9 @@ class RoundsPlan(Plan):
     def summarise(self, parts: Sequence[Part]) -> Outcome:
         with np.errstate(over="ignore", invalid="ignore"):
             points = self.measure(parts)
-            entries = [self._entries(point) for point in points]
+            tried = (parts[index] for index in self.parts_at(TRIAL, parts))
+            outcomes, noise_bound = self.trials.read(tried) if self.trials else ({}, None)
+            entries = [self._entries(point, outcomes) for point in points]
             notices = [*data_warnings(self.setup), *self.notices(points), *self._diagnostics(points)]
         rounds = max(work.rounds.stop for work in self.work[: len(parts)])
         result = BiasVarianceResult(
@@ -164,18 +174,18 @@ class RoundsPlan(Plan):
             training_sets=self.training_sets(rounds),
             test_points=max(point.test_points for point in points),
             choosing=self.setup.choosing_if_tuned(),
+            trial_resampling=self.trials and self.trials.design.resampling.describe(),
+            noise_bound=noise_bound,
             candidates=[entry for along_sweep in zip(*entries, strict=True) for entry in along_sweep],
         )
+        if not self.intervals:
+            _drop_trial_bounds(result)
         return Outcome(result)
 
-    def _entries(self, point: SweepPoint) -> list[BiasVarianceCandidate]:
+    def _entries(self, point: SweepPoint, outcomes: dict[int, Outcomes]) -> list[BiasVarianceCandidate]:
         failures = point.diagnostics.failures
-        evidence = [
-            found if index not in failures and math.isfinite(found.error) else None
-            for index, found in enumerate(point.evidence)
-        ]
         rounding = float(np.square(1e-14 * np.abs(self.setup.data.y).max()))
-        diagnoses = diagnose(self.setup.candidates, evidence, point.train_size, rounding)
+        diagnoses = diagnose(self.setup.candidates, self._compared(point), outcomes, point.train_size, rounding)
         entries = []
         for index, estimates in enumerate(self.report(point.figures, point.units, self.interval_method)):
             fields = self.setup.describe(index) | {"train_size": point.train_size}
@@ -198,3 +208,11 @@ class RoundsPlan(Plan):
             message = f"The precision {self.precision:g} was not reached. Raise `max_rounds`, or ask for less."
             notices.append(Notice(code="precision_not_reached", message=message))
         return notices
+
+
+def _drop_trial_bounds(result: BiasVarianceResult) -> None:
+    for diagnosis in filter(None, (each.diagnosis for each in result.candidates)):
+        for rival in filter(None, [*diagnosis.tried, diagnosis.reference]):
+            rival.gain = Estimate(value=rival.gain.value)
+    if result.noise_bound:
+        result.noise_bound.error = Estimate(value=result.noise_bound.error.value)

@@ -1,10 +1,11 @@
 """The request and the result of the bias-variance study."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from tenfold.inference.decomposition import LossName, Terms
+from tenfold.learners.relatives import Change
 from tenfold.schemas import Estimate, Label, Result, omitted
 from tenfold.studies.setup import CandidateResult, Choosing, StudyRequest
 from tenfold.studies.sizes import TrainSize
@@ -12,7 +13,7 @@ from tenfold.studies.study import StudyResult
 
 Basis = LossName | Literal["majority_vote"]
 Dominant = Literal["variance", "bias2", "noise", "bias2_plus_noise", "unclear"]
-Remedy = Literal["more_rows", "pruning", "simpler_model", "bagging", "richer_model", "boosting", "better_features"]
+Remedy = Change | Literal["more_rows", "better_features"]
 
 
 class BiasVarianceRequest(StudyRequest):
@@ -32,20 +33,63 @@ class BiasVarianceRequest(StudyRequest):
     """A dataset's noise term, where you know it, in the loss's units: for squared loss a variance, not a deviation."""
     project: bool = True
     """On a dataset, whether to project the terms to its full size, which takes more fits."""
+    try_remedies: bool = True
+    """On a dataset, whether to cross-validate simpler, richer, bagged and boosted relatives of each learner."""
     test_points: int | None = Field(default=None, ge=10, le=1_000_000)
     """On a problem, how many fresh inputs every model predicts. Left out, some thousands, or fixed training inputs."""
 
 
+class Reference(Result):
+    """Another learner, cross-validated on the whole table and on the same splits as the candidate."""
+
+    name: str
+    learner: dict[str, Any]
+    """It can be sent in `learners` as it stands."""
+    error: float
+    gain: Estimate
+    """The candidate's error less this one's. The interval allows for all that the candidate was compared with."""
+    relative_gain: float
+    """The gain as a share of the candidate's error."""
+
+    @property
+    def helped(self) -> bool:
+        return self.gain.lower is not None and self.gain.lower > 0
+
+    @property
+    def harmed(self) -> bool:
+        return self.gain.upper is not None and self.gain.upper < 0
+
+
+class Trial(Reference):
+    """A remedy that was tried. Where it was tried in several strengths, the best of them."""
+
+    remedy: Change
+
+
+class NoiseBound(Result):
+    """The learner with the lowest error in the trials. The noise is at most that error."""
+
+    name: str
+    error: Estimate
+
+
 class Diagnosis(Result):
-    """Which term makes most of the error at `train_size`, and what would help."""
+    """Which term makes most of the error at `train_size`, and what would help on the whole table."""
 
     dominant: Dominant
     """`noise` where it is clearly over half of the error. Otherwise the clearly larger of `variance` and `bias2`, or
     `bias2_plus_noise` where the noise is unknown. `unclear` where the intervals cannot tell."""
     basis: Basis
-    """The terms that were compared. Those of 0-1 loss give even the best classifier a bias, so others stand in."""
+    """The terms that were compared: those of the loss, or for 0-1 loss on a problem those of `majority_vote`."""
     summary: str
     remedies: list[Remedy]
+    """The best first. Of those that can be tried, only the ones that clearly helped, if any were tried."""
+    tried: list[Trial] = []
+    """The largest gain first. Empty for your own model, and for all but the best of a grid of more than three."""
+    reference: Reference | None = omitted()
+    """For those, the best learner that they were compared with."""
+    bias2_at_least: float | None = omitted()
+    """Where the noise is unknown, how much of `bias2_plus_noise` other learners show to be bias."""
 
 
 class ProjectedTerms(Terms):
@@ -113,5 +157,8 @@ class BiasVarianceResult(StudyResult):
     """How many rows or inputs the terms average over."""
     choosing: Choosing | None = omitted()
     """How candidates with `tune` chose."""
+    trial_resampling: dict[str, Any] | None = omitted()
+    """The splits on which remedies were tried."""
+    noise_bound: NoiseBound | None = omitted()
     candidates: list[BiasVarianceCandidate]
     """In request order, each at every point of the sweep in turn."""

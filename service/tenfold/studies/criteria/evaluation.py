@@ -11,6 +11,7 @@ import numpy as np
 from tenfold.arrays import Floats
 from tenfold.errors import InputError
 from tenfold.fitting import Engine, FitDiagnostics
+from tenfold.learners.tags import searches_columns
 from tenfold.limits import Limits
 from tenfold.resampling import Split
 from tenfold.schemas import Estimate
@@ -18,7 +19,7 @@ from tenfold.studies.criteria.covariance import Reference, perturb
 from tenfold.studies.criteria.formulas import BY_LIKELIHOOD, Figures, criteria
 from tenfold.studies.criteria.noise import estimate_noise
 from tenfold.studies.criteria.schemas import CriteriaSettings, Criterion, VcBound
-from tenfold.studies.criteria.scoring import FigureBuilder, Measured, Perturbed, measure, searches
+from tenfold.studies.criteria.scoring import FigureBuilder, Measured, Perturbed, measure
 from tenfold.studies.parts import Batch, cut
 from tenfold.studies.study import Part
 
@@ -78,7 +79,7 @@ class CriteriaEvaluation:
         refitted = [
             index
             for index, each in enumerate(engine.candidates)
-            if each.df_method is None or (optimism and (data.classes is not None or searches(each)))
+            if each.df_method is None or (optimism and (data.classes is not None or searches_columns(each.learner)))
         ]
         perturbing = [
             batch

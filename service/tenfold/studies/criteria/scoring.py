@@ -11,6 +11,7 @@ from tenfold.arrays import Floats
 from tenfold.fitting import Engine
 from tenfold.inference.monte_carlo import mean_of
 from tenfold.learners import Candidate
+from tenfold.learners.tags import searches_columns, smooths_indicators
 from tenfold.metrics import METRICS, Predictions, Scorer
 from tenfold.metrics.sample import Sample
 from tenfold.metrics.score_metrics import log_likelihood
@@ -45,14 +46,9 @@ class Perturbed:
     failure: str | None
 
 
-def searches(candidate: Candidate) -> bool:
-    """Whether its closed-form df leaves out the cost of choosing its columns."""
-    return candidate.type == "best_subset"
-
-
 def smooths_classes(candidate: Candidate) -> bool:
     """Whether its scores are a linear smoother of the class indicators."""
-    return candidate.df_method is not None and candidate.type in ("knn", "best_subset")
+    return candidate.df_method is not None and smooths_indicators(candidate.learner)
 
 
 def measure(engine: Engine, which: Sequence[int]) -> list[Measured]:
@@ -110,7 +106,7 @@ class FigureBuilder:
             Estimate.of(measured.error_rate) if classifies else squared,
             squared,
             candidate.vc_dimension,
-            covariance_df if searches(candidate) else None,
+            covariance_df if searches_columns(candidate.learner) else None,
             optimism,
             perfect=self._is_exact(measured) and measured.df is not None and measured.df <= rows / 2,
         )

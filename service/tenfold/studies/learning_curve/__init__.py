@@ -12,8 +12,9 @@ from tenfold.limits import Limits
 from tenfold.resampling import Bootstrap, Resampling
 from tenfold.schemas import Estimate, omitted
 from tenfold.studies.checks import data_warnings
-from tenfold.studies.learning_curve.step import CurvePoint
+from tenfold.studies.learning_curve.step import CurvePoint, Found
 from tenfold.studies.learning_curve.training_sets import ROUNDS, TrainingSets, from_dataset, from_problems, usual_sizes
+from tenfold.studies.learning_curve.trends import Curves, Trend
 from tenfold.studies.parts import Batch
 from tenfold.studies.setup import CandidateResult, Choosing, Setup, StudyRequest, set_up
 from tenfold.studies.sizes import TrainSize, check_sweep, sized_problem
@@ -52,6 +53,8 @@ class LearningCurveResult(StudyResult):
     """How candidates with `tune` chose."""
     candidates: list[LearningCurveCandidate]
     """In request order, each at every size in turn."""
+    trends: list[Trend] = []
+    """Whether more rows would help each candidate."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class LearningCurvePlan(Plan):
     work: list[tuple[int, Batch]]
     """Each part's step and batch."""
     fits: Sequence[int]
+    intervals: bool
 
     def run(self, part: int) -> Part:
         step, batch = self.work[part]
@@ -71,11 +75,12 @@ class LearningCurvePlan(Plan):
 
     def summarise(self, parts: Sequence[Part]) -> Outcome:
         setup, entries = self.setup, []
-        diagnostics = FitDiagnostics()
+        diagnostics, points = FitDiagnostics(), []
         for number, step in enumerate(self.steps):
             own = {index: batch for index, (owner, batch) in enumerate(self.work) if owner == number}
             found = step.read(own, parts)
             diagnostics.add(found.diagnostics)
+            points.append(found)
             entries.append(
                 [
                     LearningCurveCandidate(
@@ -97,15 +102,29 @@ class LearningCurvePlan(Plan):
             rounds=len(first.splits),
             choosing=setup.choosing_if_tuned(),
             candidates=[entry for along_sizes in zip(*entries, strict=True) for entry in along_sizes],
+            trends=self._trends(points),
         )
         return Outcome(result)
+
+    def _trends(self, points: Sequence[Found]) -> list[Trend]:
+        """Each candidate's, at every setting of a problem in turn."""
+        by_setting: dict[tuple[tuple[str, float], ...], dict[int, Found]] = {}
+        for step, found in zip(self.steps, points, strict=True):
+            setting = tuple((key, value) for key, value in (step.source.setting or {}).items() if key != "n")
+            by_setting.setdefault(setting, {})[step.source.train_size] = found
+        names, trends = [candidate.name for candidate in self.setup.candidates], []
+        for setting, by_size in by_setting.items():
+            sizes = sorted(by_size)
+            curves = Curves(sizes, [by_size[size] for size in sizes], dict(setting) or None, self.intervals)
+            trends.append(list(curves.trends(names, self.setup.tuning.select_by)))
+        return [trend for along_settings in zip(*trends, strict=True) for trend in along_settings]
 
 
 def plan(request: LearningCurveRequest, table: Table | None, limits: Limits) -> LearningCurvePlan:
     setup, sources = _sources(request, table, limits)
     steps = [CurvePoint.of(source, setup, request) for source in sources]
     work = [(number, batch) for number, step in enumerate(steps) for batch in step.cut(limits)]
-    return LearningCurvePlan(setup, steps, work, [batch.fits for _, batch in work])
+    return LearningCurvePlan(setup, steps, work, [batch.fits for _, batch in work], request.intervals)
 
 
 def _sources(request: LearningCurveRequest, table: Table | None, limits: Limits) -> tuple[Setup, list[TrainingSets]]:

@@ -14,12 +14,12 @@ from tenfold.arrays import Floats, Ints
 from tenfold.errors import InputError
 from tenfold.fitting import Engine
 from tenfold.learners import LEARNERS, Candidate, LearnerSpec, expand
+from tenfold.learners.tags import has_margin, spans_hyperplanes
 from tenfold.limits import Limits
 from tenfold.resampling import Split
 from tenfold.tables.dataset import Dataset, Feature
 
 MISSED, REPRESENTED, FITTED = 0, 1, 2
-HYPERPLANES = ("logistic", "lda", "linear", "ridge", "lasso", "elastic_net")
 LEAST_MARGIN = 1e-9
 """A point on the boundary falls to either side by rounding, which must not count as a fit."""
 
@@ -40,10 +40,9 @@ class Fitter:
 
     @property
     def witness(self) -> Literal["any_hyperplane", "hard_margin", "learner"]:
-        settings = dict(self.candidate.learner)
-        if (self.candidate.type in HYPERPLANES and not settings.get("positive")) or settings.get("kernel") == "linear":
+        if spans_hyperplanes(self.candidate.learner):
             return "any_hyperplane"
-        return "hard_margin" if self.candidate.type == "svm" else "learner"
+        return "hard_margin" if has_margin(self.candidate.learner) else "learner"
 
     def outcome(self, points: Floats, labelling: int) -> tuple[int, str | None]:
         """FITTED, REPRESENTED or MISSED, and the cause where a miss comes from a failed fit."""

@@ -9,6 +9,7 @@ import numpy as np
 from tenfold.arrays import Floats, Ints, generator
 from tenfold.errors import listing
 from tenfold.learners import Shape
+from tenfold.learners.tags import reads_one_column
 from tenfold.limits import Limits
 from tenfold.schemas import Notice
 from tenfold.studies.parts import batches
@@ -60,9 +61,11 @@ class SearchPlan(Plan):
     """Sizes are tried from the smallest up, and a set is dropped at its first missed labelling."""
 
     def __init__(self, request: ShatteringRequest, limits: Limits) -> None:
-        self.dimensions = request.dimensions or (1 if all(spec.type == "sine" for spec in request.learners) else 2)
+        self.dimensions = request.dimensions or (
+            1 if all(reads_one_column(spec.params) for spec in request.learners) else 2
+        )
         specs = [
-            spec.model_copy(update={"features": spec.features or ["x0"]}) if spec.type == "sine" else spec
+            spec.model_copy(update={"features": spec.features or ["x0"]}) if reads_one_column(spec.params) else spec
             for spec in request.learners
         ]
         self.seed, self.sets = request.seed, request.point_sets

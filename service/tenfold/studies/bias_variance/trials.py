@@ -1,0 +1,208 @@
+"""Remedies put to the test: each learner's relatives, cross-validated beside it on the whole table."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any, Self
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from tenfold.errors import InputError
+from tenfold.fitting import Engine, FitRequest
+from tenfold.inference.simultaneous import against_control
+from tenfold.learners import Candidate, LearnerSpec, Shape, expand
+from tenfold.learners.names import stage_labels
+from tenfold.learners.relatives import SIMPLIFYING, Change, Relative, references, relatives
+from tenfold.limits import Limits
+from tenfold.resampling import KFold, Units
+from tenfold.schemas import Estimate, Request
+from tenfold.studies.assessment import Assessment, ResamplingDesign
+from tenfold.studies.bias_variance.schemas import NoiseBound, Reference, Trial
+from tenfold.studies.parts import Batch
+from tenfold.studies.setup import Setup
+from tenfold.studies.study import Part
+
+LARGEST_SMALL_GRID = 3
+LEAST_SECONDS = 1.0
+"""What the trials may take beside a quicker study, which would otherwise not afford a booster."""
+MANY_ROWS = 5_000
+"""Beyond them one pass of five folds is precise enough."""
+
+_SPEC: TypeAdapter[LearnerSpec] = TypeAdapter(LearnerSpec)
+
+
+@dataclass(frozen=True)
+class Family:
+    """Candidates, of which the best is compared with some relatives. Both are positions in the trials' engine."""
+
+    members: list[int]
+    relatives: dict[int, Relative]
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """What the trials found for one candidate."""
+
+    tried: Sequence[Trial] = ()
+    """The best relative of each remedy, the largest gain first."""
+    reference: Reference | None = None
+    """For a candidate whose remedies were not tried."""
+
+    @property
+    def best(self) -> Reference | None:
+        return self.tried[0] if self.tried else self.reference
+
+
+@dataclass(frozen=True)
+class Trials:
+    """The relatives are chosen before any fit, in both directions, so that all parts can run side by side."""
+
+    engine: Engine
+    """The study's candidates, and after them the relatives."""
+    families: list[Family]
+    design: ResamplingDesign
+    batches: list[Batch]
+
+    @classmethod
+    def within(
+        cls, seconds: float, fits: int, setup: Setup, metric: str, request: Request, limits: Limits
+    ) -> Self | None:
+        """The trials that the study's guessed `seconds` allow: with fewer fits each, and then without the costliest."""
+        pool = _Pool(setup, limits)
+        families = [pool.family(members) for members in _grids(setup.candidates)]
+        rows, units, own = len(setup.data), Units.of(setup.data).count, len(setup.candidates)
+        engine = replace(setup.engine, candidates=pool.candidates)
+
+        def affordable(which: list[int], folds: int, repeats: int, allowed: float) -> bool:
+            each = engine.seconds(which, rows - rows // folds, rows // folds)
+            return folds * repeats * each <= allowed and folds * repeats * engine.fits(which) <= fits
+
+        kept, most = list(range(len(pool.candidates))), max(seconds, LEAST_SECONDS)
+        schemes = [(10, 2, seconds), (5, 2, most)] if rows <= MANY_ROWS else []
+        folds, repeats = next((scheme[:2] for scheme in schemes if affordable(kept, *scheme)), (5, 1))
+        kept[own:] = sorted(kept[own:], key=lambda index: engine.seconds([index], rows, rows // folds))
+        while len(kept) > own and not affordable(kept, folds, repeats, most):
+            kept.pop()
+        if len(kept) == own:
+            return None
+        places = {index: place for place, index in enumerate(kept)}
+        families = [
+            Family(each.members, {places[i]: relative for i, relative in each.relatives.items() if i in places})
+            for each in families
+        ]
+        engine = replace(engine, candidates=[pool.candidates[index] for index in kept])
+        bounded = request.model_copy(update={"intervals": True})  # The advice rests on them, shown or not.
+        with suppress(InputError):  # A limit that the study itself keeps to must not refuse it.
+            design = ResamplingDesign.of(engine, KFold(k=min(folds, units), repeats=repeats), [metric], bounded)
+            return cls(engine, families, design, design.cut(engine, limits))
+        return None
+
+    def run(self, part: int) -> Part:
+        return self.design.run(self.engine, self.batches[part])
+
+    def requests(self) -> Iterator[FitRequest]:
+        return self.design.requests(self.engine)
+
+    def read(self, parts: Iterable[Part]) -> tuple[dict[int, Outcomes], NoiseBound | None]:
+        """The outcomes by candidate, and the bound that the lowest error puts on the noise."""
+        models, (metric,) = Assessment.of(self.design, self.batches, parts).resampled, self.design.metrics
+        errors = models.values(metric)
+        if np.isnan(errors).all():
+            return {}, None
+        outcomes = {}
+        for family in self.families:
+            members, rivals = (
+                [i for i in group if np.isfinite(errors[i])] for group in (family.members, family.relatives)
+            )
+            if not members or not rivals:
+                continue
+            best = min(members, key=errors.__getitem__)
+            for member, gains in zip(
+                members, against_control(models, metric, [(m, rivals) for m in members]), strict=True
+            ):
+                by_remedy: dict[Change, Trial] = {}
+                for rival, gain in sorted(zip(rivals, gains, strict=True), key=lambda pair: errors[pair[0]]):
+                    relative = family.relatives[rival]
+                    by_remedy.setdefault(
+                        relative.remedy, self._trial(rival, relative, gain, errors[rival], errors[member])
+                    )
+                tried = list(by_remedy.values())
+                if member == best and not self.engine.candidates[member].external:
+                    outcomes[member] = Outcomes(tried)
+                else:
+                    outcomes[member] = Outcomes(reference=Reference(**tried[0].model_dump(exclude={"remedy"})))
+        lowest = int(np.nanargmin(errors))
+        bound = NoiseBound(name=self.engine.candidates[lowest].name, error=models.estimates(metric)[lowest])
+        return outcomes, bound
+
+    def _trial(self, index: int, relative: Relative, gain: Estimate, error: float, before: float) -> Trial:
+        return Trial(
+            remedy=relative.remedy,
+            name=self.engine.candidates[index].name,
+            learner=relative.spec,
+            error=error,
+            gain=gain,
+            relative_gain=1 - error / before if before > 0 else 0.0,
+        )
+
+
+def _grids(candidates: Sequence[Candidate]) -> Iterator[list[int]]:
+    """The members of each large grid together, and every other candidate alone."""
+    for _, group in groupby(range(len(candidates)), lambda index: candidates[index].source):
+        members = list(group)
+        yield from [members] if len(members) > LARGEST_SMALL_GRID else ([member] for member in members)
+
+
+class _Pool:
+    """The study's candidates and their relatives. A relative that several share is fitted once."""
+
+    def __init__(self, setup: Setup, limits: Limits) -> None:
+        self.setup, self.limits, self.candidates = setup, limits, setup.candidates
+        self._places: dict[str, int | None] = {}
+
+    def family(self, members: list[int]) -> Family:
+        """A grid, like `tune`, has tried the settings between its ends, so the relatives lie beyond them."""
+        options = [
+            option for index in members for option in self.candidates[index].alternatives or [self.candidates[index]]
+        ]
+        simplest, richest = (pick(options, key=lambda option: option.complexity) for pick in (min, max))
+        wanted = [each for each in self._relatives(simplest) if each.remedy in SIMPLIFYING]
+        wanted += [each for each in self._relatives(richest) if each.remedy not in SIMPLIFYING]
+        found = {}
+        for relative in wanted:
+            place = self._place(relative.spec)
+            if place is not None and not any(_same(self.candidates[place], option) for option in options):
+                found[place] = relative
+        return Family(members, found)
+
+    def _relatives(self, candidate: Candidate) -> list[Relative]:
+        """On the features that the candidate itself may use."""
+        data = self.setup.data
+        features = [data.features[column] for column in candidate.columns]
+        usual = [feature for feature in data.features if not feature.on_request]
+        if not candidate.learner.reads_features:
+            features = usual
+        width = sum(len(feature.levels or [None]) for feature in features)
+        shape = Shape(len(data), width, (data.classes and len(data.classes)) or None)
+        named = {} if features == usual else {"features": [feature.name for feature in features]}
+        found = references(shape) if candidate.external else relatives(candidate, shape)
+        return [replace(each, spec=each.spec | named) for each in found if features]
+
+    def _place(self, spec: dict[str, Any]) -> int | None:
+        """None for a relative that cannot work on this data."""
+        key = json.dumps(spec, sort_keys=True)
+        if key not in self._places:
+            self._places[key] = None
+            with suppress(InputError, ValidationError):
+                (candidate,) = expand([_SPEC.validate_python(spec)], self.setup.data, self.limits)
+                name = " → ".join(stage_labels(*candidate.inputs.steps, candidate.learner))
+                self._places[key] = len(self.candidates)
+                self.candidates.append(replace(candidate, name=name))
+        return self._places[key]
+
+
+def _same(one: Candidate, other: Candidate) -> bool:
+    return (one.type, dict(one.learner), one.inputs) == (other.type, dict(other.learner), other.inputs)
