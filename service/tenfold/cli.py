@@ -14,8 +14,8 @@ from tenfold import __version__
 from tenfold.client import command as run_command
 from tenfold.errors import TenfoldError
 from tenfold.server.api.logs import configure_logs
-from tenfold.server.jobs.forkserver import FORKSERVER
 from tenfold.server.settings import Settings
+from tenfold.server.workers.forkserver import FORKSERVER
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -39,8 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _serve(settings: Settings) -> None:
     """Start the API and one job runner."""
-    if not settings.no_worker:
-        FORKSERVER.start()
+    FORKSERVER.start()
     from tenfold.server.api.server import serve
 
     serve(settings)

@@ -2,7 +2,6 @@ import csv
 from xml.etree import ElementTree
 
 import numpy as np
-import psutil
 import pytest
 
 from tenfold.evaluation import ENDPOINTS
@@ -128,13 +127,3 @@ def test_many_candidates_show_the_best_and_the_whole_sweep(client):
     assert page.td.get_text() == client.get(path).json()["result"]["best"]["name"]
     assert len(page.tbody.select("tr")) == 100
     assert len(page.find("h2", string="Differences in MSE").find_next("tbody").select("tr")) == 119
-
-
-def test_charts_are_drawn_in_another_process_that_is_replaced_when_it_dies(server, client):
-    def draw():
-        return parsed(client.post("/v1/metrics/regression", json=ENDPOINTS["regression"].example, headers=HTML))
-
-    before, process = draw(), psutil.Process(server.process.pid)
-    (renderer,) = (child for child in process.children() if "renderer.py" in " ".join(child.cmdline()))
-    renderer.kill()
-    assert chart_texts(draw()) == chart_texts(before)

@@ -1,5 +1,6 @@
 """Everything an operator can set. Each field is also the variable TENFOLD_ and its name in capitals."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -52,14 +53,25 @@ class Settings(BaseSettings, Limits):
     max_job_memory_bytes: int | None = Field(
         default=None,
         ge=1,
-        description="Resident bytes in one fitting process. By default, all of them share 80% of the memory.",
+        description="Resident bytes in one fitting process. By default, what the server has free.",
     )
     max_queued_jobs: int = Field(default=1_000, ge=1, description="Jobs of one owner that are queued or running.")
     max_stored_bytes: int = Field(default=100 << 30, ge=1, description="Bytes of one owner's datasets and jobs.")
-    max_heavy_requests: int = Field(
-        default=16, ge=1, description="Requests in flight that carry or read more than 1 MiB of data."
+    max_request_seconds: float = Field(
+        default=60, gt=0, description="Seconds to compute an answer, a report or a study's plan, waiting included."
     )
-    max_stall_seconds: float = Field(default=60, gt=0, description="Seconds that an upload may send nothing.")
+    max_request_memory_bytes: int | None = Field(
+        default=None, ge=1, description="Resident bytes for one request. By default, what the server has free."
+    )
+    max_heavy_requests: int = Field(
+        default=16, ge=1, description="One owner's requests in flight that carry or read more than 1 MiB of data."
+    )
+    max_stall_seconds: float = Field(default=60, gt=0, description="Seconds that an upload may take for each 64 KiB.")
+
+    @cached_property
+    def limits(self) -> Limits:
+        """The part that workers get, which holds no secret."""
+        return Limits(**self.model_dump(include=set(Limits.model_fields)))
 
     @field_validator("api_keys", "allowed_hosts", mode="before")
     @classmethod

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import select
 import socket
 import zipfile
 
@@ -122,7 +123,7 @@ def test_an_announced_size_is_refused_before_the_body_is_sent(guarded, capped):
         assert connection.recv(4096).startswith(b"HTTP/1.1 413")
 
 
-def test_heavy_requests_are_counted_and_a_stalled_one_gives_up_its_place(guarded, capped):
+def test_heavy_requests_are_counted_by_owner_and_a_trickling_one_gives_up_its_place(guarded, capped, owners):
     heavy = {"json": {name: values * 100_000 for name, values in PREDICTIONS.items()} | {"metrics": ["mse"]}}
     prepared = capped.build_request("POST", REGRESSION, **heavy)
     with begin_upload(guarded, 10 << 20) as connection:
@@ -131,6 +132,9 @@ def test_heavy_requests_are_counted_and_a_stalled_one_gives_up_its_place(guarded
         assert "TENFOLD_MAX_HEAVY_REQUESTS" in problem(refused, 429)
         assert refused.headers["retry-after"] == "1"
         assert capped.post(REGRESSION, json=PREDICTIONS).status_code == 200
+        assert owners["bob"].post(REGRESSION, content=prepared.content).status_code == 200
+        while not select.select([connection], [], [], 0.2)[0]:
+            connection.send(b" ")
         assert connection.recv(4096).startswith(b"HTTP/1.1 408")
     assert capped.send(prepared).status_code == 200
 

@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 from tenfold.server.jobs.queue import JobQueue
 from tenfold.server.jobs.runner import Runner
+from tenfold.server.jobs.tasks import pack
 from tenfold.server.settings import Settings
 from tenfold.server.store import Store, Submission
 from tests.server.jobs.toy import PATIENCE_SECONDS, plan_toy, until
@@ -17,7 +18,7 @@ class Replica:
         self.store, self.runner, self.queue = store, runner, JobQueue(store, runner)
 
     def submit(self, toy, owner="ann", **fields):
-        return self.queue.submit(Submission(owner, "toy", json.dumps(asdict(toy)).encode(), **fields), toy)
+        return self.queue.submit(Submission(owner, "toy", json.dumps(asdict(toy)).encode(), **fields), pack(toy))
 
     def get(self, job):
         return self.store.jobs.get("ann", job.id)

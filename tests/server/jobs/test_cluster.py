@@ -4,6 +4,7 @@ import psutil
 
 from tenfold.limits import Limits
 from tenfold.server.jobs.planning import plan_again
+from tenfold.server.jobs.tasks import pack
 from tenfold.server.store import Submission
 from tenfold.studies import run_study
 from tests.server.jobs.replicas import replica
@@ -45,7 +46,7 @@ def test_a_real_study_gives_the_same_result_on_the_cluster(tmp_path):
     with replica(data_dir=tmp_path, dask_scheduler=address("TEST_DASK_SCHEDULER")) as local:
         wait_for_cores(local, 2)
         plan = plan_again("error", request, None, {}, Limits())
-        job = local.finish(local.queue.submit(Submission("ann", "error", request), plan))
+        job = local.finish(local.queue.submit(Submission("ann", "error", request), pack(plan)))
     assert json.loads(job.result) == run_study("error", body).result.model_dump(mode="json", by_alias=True)
 
 

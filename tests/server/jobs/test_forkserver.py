@@ -6,8 +6,7 @@ import sys
 import psutil
 import pytest
 
-from tenfold.server.jobs import machine
-from tenfold.server.jobs.forkserver import ONE_THREAD
+from tenfold.server.workers.forkserver import ONE_THREAD
 from tests.server.jobs.toy import Toy
 from tests.servers import environment
 
@@ -29,19 +28,13 @@ def test_jobs_go_on_after_the_fork_server_and_all_workers_die(local):
 def test_preloading_starts_no_thread_that_a_fork_would_lose():
     script = """
 from pathlib import Path
-from tenfold.server.jobs import planning
+from tenfold.server import handlers
+from tenfold.server.workers import warming
 names = lambda: sorted(path.read_text().strip() for path in Path("/proc/self/task").glob("*/comm"))
 print(*names())
-planning.preload()
+warming.preload()
 print(*names())"""
     output = subprocess.check_output([sys.executable, "-c", script], env=environment() | ONE_THREAD, text=True)
     # The allocator of Polars looks after its own threads in a fork.
     before, after = (line.replace("jemalloc_bg_thd", "").split() for line in output.splitlines())
     assert before == after
-
-
-@pytest.mark.parametrize(("limit", "expected"), [("max", psutil.virtual_memory().total), ("1000000\n", 1_000_000)])
-def test_memory_follows_the_containers_limit(tmp_path, monkeypatch, limit, expected):
-    (tmp_path / "memory.max").write_text(limit)
-    monkeypatch.setattr(machine, "MEMORY_LIMITS", [tmp_path / "memory.max", tmp_path / "absent"])
-    assert machine.memory_bytes() == expected

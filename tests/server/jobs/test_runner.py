@@ -1,12 +1,13 @@
 import asyncio
 import json
 
+import polars as pl
 import pytest
 from prometheus_client import CollectorRegistry
 
 from tenfold.errors import NotFoundError
 from tenfold.server.jobs import admission, checkpoints, execution
-from tenfold.server.jobs.pool import SPARES
+from tenfold.server.workers.scheduler import SPARES
 from tests.server.jobs.replicas import replica
 from tests.server.jobs.toy import Toy, is_gone, until
 from tests.services import outage, postgres_database
@@ -16,7 +17,9 @@ def test_a_job_gives_its_result_predictions_and_figures(local):
     job = local.finish(local.submit(Toy(parts=500, size=2)))
     assert json.loads(job.result)["sums"] == list(range(0, 1000, 2))
     assert (job.done, job.total, job) == (1500, 1500, local.get(job))
-    assert local.store.jobs.predictions("ann", job.id)["sum"].to_list() == list(range(0, 1000, 2))
+    assert pl.read_parquet(local.store.jobs.blob("ann", job.id, "predictions"))["sum"].to_list() == list(
+        range(0, 1000, 2)
+    )
     registry = CollectorRegistry()
     registry.register(local.queue.collector)
     assert registry.get_sample_value("tenfold_fits_total") == 1500
@@ -117,9 +120,9 @@ def test_a_failed_job_says_why(tmp_path, act, options, problem, words):
 
 
 def test_by_default_fits_share_the_containers_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr("tenfold.server.jobs.machine.memory_bytes", lambda: 100_000_000)
+    monkeypatch.setattr("tenfold.server.workers.machine.memory_bytes", lambda: 100_000_000)
     with replica(data_dir=tmp_path) as local:
-        assert "80,000,000 bytes that all fits share" in local.finish(local.submit(Toy(act="hog"))).error["detail"]
+        assert "than the server had free" in local.finish(local.submit(Toy(act="hog"))).error["detail"]
 
 
 def test_a_part_whose_worker_dies_is_tried_again(local, trail):
@@ -136,22 +139,18 @@ def test_a_job_that_outlives_too_many_runners_fails(tmp_path):
             assert "The runner died 11 times" in front.finish(job).error["detail"]
 
 
-def test_a_short_study_gets_past_any_number_of_long_fits(tmp_path, monkeypatch):
-    monkeypatch.setattr(admission, "JOBS", 4)
-    monkeypatch.setattr(execution, "LONG_SECONDS", 4)
+def test_a_short_study_gets_past_long_fits(tmp_path):
     with replica(data_dir=tmp_path, workers=1) as local:
-        long = [local.submit(Toy(seconds=600)) for _ in range(5)]
+        long = [local.submit(Toy(seconds=600))]
         assert local.sums(local.submit(Toy(parts=1))) == [0]
+        long += [local.submit(Toy(seconds=600)) for _ in range(5)]
         until(lambda: local.runner.pool.census()["busy"] == 1 + SPARES)
-        assert local.sums(local.submit(Toy(parts=1))) == [0]
-        until(lambda: local.store.jobs.counts() == {"running": 4, "queued": 1, "succeeded": 2})
-        assert sum(local.runner.pool.census().values()) <= 1 + SPARES
+        assert local.sums(local.submit(Toy(parts=1), owner="bob")) == [0]
         assert not any(local.get(job).ended for job in long)
 
 
 def test_a_backlog_does_not_hold_up_another_owner(tmp_path, monkeypatch):
-    monkeypatch.setattr(admission, "JOBS", 1)
-    monkeypatch.setattr(execution, "LONG_SECONDS", 600)
+    monkeypatch.setattr(admission, "JOBS", 2)
     with replica(worker=False, data_dir=tmp_path) as front:
         for _ in range(9):
             front.submit(Toy(parts=9999, seconds=0.1), owner="bob")

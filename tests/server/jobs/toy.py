@@ -98,9 +98,9 @@ ACTS = {
 }
 
 
-def plan_toy(kind, request, file, dataset, limits):
+def plan_toy(kind, request, file, datasets, limits):
     toy = Toy(**json.loads(request))
-    toy.offset += int(file or 0) + int(dataset or 0)
+    toy.offset += int(file or 0) + sum(map(int, datasets.values()))
     return toy
 
 

@@ -32,7 +32,7 @@ def test_a_job_goes_from_queued_to_succeeded(store):
     assert (ended.status, ended.done, ended.eta_seconds, ended.result) == ("succeeded", 10, None, b'{"a": 1}')
     assert (ended.expires_at - ended.finished_at).total_seconds() == pytest.approx(600, abs=1)
     assert store.leases.saved(claim, "cut") == set()
-    assert store.jobs.request("ann", job.id) == b"{}"
+    assert store.jobs.blob("ann", job.id, "request") == b"{}"
     assert store.stored_bytes() == len(b'{}{"a": 1}')
     store.jobs.delete("ann", job.id)
     assert store.stored_bytes() == 0
@@ -41,7 +41,7 @@ def test_a_job_goes_from_queued_to_succeeded(store):
 def test_another_owner_finds_nothing(store):
     job = add(store, idempotency_key="key")
     jobs = store.jobs
-    for action in (jobs.get, jobs.cancel, jobs.delete, jobs.request, jobs.predictions):
+    for action in (jobs.get, jobs.cancel, jobs.delete, lambda owner, id: jobs.blob(owner, id, "request")):
         with pytest.raises(NotFoundError):
             action("bob", job.id)
     assert jobs.page("bob", 10).items == []
@@ -60,7 +60,7 @@ def test_runners_that_race_claim_each_job_once(open_store):
 
 def test_owners_take_turns_in_the_queue(store):
     anns, bobs = ([add(store, owner=owner).id for _ in range(2)] for owner in ("ann", "bob"))
-    claims = iter(lambda: store.leases.claim("runner", only_new_of=["bob"]), None)
+    claims = iter(lambda: store.leases.claim("runner", only_small_of=["bob"], small_bytes=1000), None)
     assert [claim.id for claim in claims] == [anns[0], bobs[0], anns[1], bobs[1]]
 
 
@@ -105,7 +105,7 @@ def test_progress_clears_the_count_of_takeovers(store):
     claim = store.leases.claim("second")
     store.leases.save(claim, "cut", {0: b"part"}, HALFWAY)
     store.leases.release([claim])
-    for passed_over in ({"held": [job.id]}, {"only_new_of": ["ann"]}, {"none_of": ["ann"]}, {"older_than": 600.5}):
+    for passed_over in ({"held": [job.id]}, {"only_small_of": ["ann"]}, {"none_of": ["ann"]}, {"older_than": 600.5}):
         assert store.leases.claim("third", **passed_over) is None
     resumed = store.leases.claim("third")
     assert (resumed.takeovers, resumed.seconds) == (0, 2.5)

@@ -14,8 +14,7 @@ from tenfold import __version__
 from tenfold.errors import InputError, NotFoundError, TenfoldError, suggest
 from tenfold.server.api import catalog, datasets, jobs, metrics, operations, pages, studies
 from tenfold.server.api.access import DOCS_FILES
-from tenfold.server.api.failures import PROBLEM_JSON, WrongMethodError, problem_response
-from tenfold.server.api.observation import unexpected_problem
+from tenfold.server.api.failures import PROBLEM_JSON, WrongMethodError, problem_response, unexpected_error
 
 _PROBLEM = {"content": {PROBLEM_JSON: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}}
 _DESCRIPTION = """Tenfold tells you how good a model really is.
@@ -44,7 +43,7 @@ def create_app() -> FastAPI:
             TenfoldError: _refuse,
             RequestValidationError: _refuse_parameter,
             HTTPException: _refuse_path,
-            Exception: lambda request, _: unexpected_problem(request.scope),
+            Exception: lambda request, _: problem_response(unexpected_error(request.scope)),
         },
     )
     for module in (metrics, studies, datasets, jobs, pages, catalog, operations):

@@ -1,8 +1,6 @@
 """Take a body in as it arrives: counted, unpacked and cut into a form's parts, with one copy and no file on disk."""
 
 import asyncio
-import gzip
-import zlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,13 +11,20 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.requests import Request
 
+from tenfold.errors import TooLargeError
 from tenfold.server.api.failures import MalformedError, StalledError, UnsupportedError
+from tenfold.server.api.offloading import offload
+from tenfold.server.handlers.unpacking import gunzip
 from tenfold.server.settings import Settings
 
 _MOST_PARTS = 1_000
+_PACE_BYTES = 64 << 10
+_BROKEN_FORM = (
+    "The multipart form is cut short or does not match its boundary. "
+    "Let the HTTP client set Content-Type, as `curl -F file=@table.csv` does."
+)
 
 Keep = Callable[[bytes], object]
-Weigh = Callable[[int], None]
 
 
 @dataclass
@@ -37,68 +42,67 @@ class Body:
     """Those of a multipart form, which has no `content`."""
 
 
-async def read_body(request: Request, settings: Settings, weigh: Weigh) -> Body:
-    """`weigh` is told the body's size whenever more of it is known, and raises to refuse it."""
-    weigh(int(request.headers.get("content-length", 0)))
+async def read_body(request: Request, settings: Settings) -> Body:
     encoding = request.headers.get("content-encoding", "identity").lower()
     if encoding not in ("identity", "gzip", "x-gzip"):
         raise UnsupportedError(f"The Content-Encoding {encoding[:60]!r} is not read. Send gzip, or the plain bytes.")
     media_type, options = parse_options_header(request.headers.get("content-type"))
     if media_type.lower() != b"multipart/form-data":
         content = BytesIO()
-        await _pour(request, content.write, encoding != "identity", settings, weigh)
+        await _pour(request, content.write, encoding != "identity", settings)
         return Body(media_type.decode("latin-1").lower(), content.getvalue())
     form = _Form()
     with suppress(FormParserError):
         parser = MultipartParser(options.get(b"boundary", b""), form.callbacks())
-        await _pour(request, parser.write, encoding != "identity", settings, weigh)
+        await _pour(request, parser.write, encoding != "identity", settings)
     if not form.ended:
-        raise MalformedError(
-            "The multipart form is cut short or does not match its boundary. "
-            "Let the HTTP client set Content-Type, as `curl -F file=@table.csv` does."
-        )
+        raise MalformedError(_BROKEN_FORM)
     return Body("multipart/form-data", parts=form.parts)
 
 
-async def _pour(request: Request, keep: Keep, gzipped: bool, settings: Settings, weigh: Weigh) -> None:
-    packed, size = BytesIO(), 0
+async def _pour(request: Request, keep: Keep, gzipped: bool, settings: Settings) -> None:
+    """The announced size is reserved before any of the body is read, and the rest as it comes."""
+    reservation, size = request.scope["reservation"], 0
+
+    def admit(known: int) -> None:
+        settings.check("max_body_bytes", known, "bytes or more in its body", error=TooLargeError)
+        if known > reservation.size:
+            reservation.add(known - reservation.size)
+
+    async def keep_unpacked(piece: bytes) -> None:
+        reservation.add(len(piece))
+        try:
+            keep(piece)
+        except FormParserError:
+            raise MalformedError(_BROKEN_FORM) from None
+
+    admit(int(request.headers.get("content-length", 0)))
+    packed = BytesIO()
     async for chunk in _chunks(request, settings.max_stall_seconds):
-        weigh(size := size + len(chunk))
+        admit(size := size + len(chunk))
         (packed.write if gzipped else keep)(chunk)
-    if gzipped:
-        await asyncio.to_thread(_unpack, packed, keep, weigh)
+    if gzipped and not await offload(request, gunzip, packed.getvalue(), consumer=keep_unpacked):
+        raise MalformedError("The body is not whole gzip. Compress it with gzip, or leave out Content-Encoding.")
 
 
 async def _chunks(request: Request, patience: float) -> AsyncIterator[bytes]:
-    more = True
+    """Only a good amount of data moves the deadline, so a byte now and then cannot keep a request alive."""
+    clock, more, pending = asyncio.get_running_loop().time, True, 0
+    deadline = clock() + patience
     while more:
         try:
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout_at(deadline):
                 message = await request.receive()
         except TimeoutError:
             raise StalledError(
-                f"No part of the body came for {patience:g} seconds (TENFOLD_MAX_STALL_SECONDS). Send it again."
+                f"Less than 64 KiB of the body came in {patience:g} seconds (TENFOLD_MAX_STALL_SECONDS). Send it again."
             ) from None
         if message["type"] != "http.request":
             raise MalformedError("The connection closed before the body ended.")
-        more = message.get("more_body", False)
+        more, pending = message.get("more_body", False), pending + len(message["body"])
+        if pending >= _PACE_BYTES:
+            deadline, pending = clock() + patience, 0
         yield message["body"]
-
-
-def _unpack(packed: BytesIO, keep: Keep, weigh: Weigh) -> None:
-    """Count first and keep afterwards, so that a small body that swells past the limit costs no memory."""
-    packed.seek(0)
-    try:
-        with gzip.open(packed) as stream:
-            while stream.read(1 << 20):
-                weigh(stream.tell())
-            stream.rewind()
-            while chunk := stream.read(1 << 20):
-                keep(chunk)
-    except (OSError, EOFError, zlib.error):
-        raise MalformedError(
-            "The body is not whole gzip. Compress it with gzip, or leave out Content-Encoding."
-        ) from None
 
 
 class _Form:

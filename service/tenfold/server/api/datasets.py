@@ -1,19 +1,20 @@
 """Stored tables."""
 
+import asyncio
 from datetime import datetime
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
-from pydantic import Field
 
 from tenfold.errors import InputError
 from tenfold.schemas import Result
-from tenfold.server.api.intake import Intake, receive
-from tenfold.server.api.routing import BINARY, FORM, JSON, Cursor, Owner, PageSize, Shared, only_parameters
+from tenfold.server.api.intake import receive
+from tenfold.server.api.offloading import offload
+from tenfold.server.api.routing import BINARY, FORM, Cursor, Owner, PageSize, Shared, only_parameters
+from tenfold.server.handlers.context import JSON
+from tenfold.server.handlers.tables import describe_sample, read_upload
 from tenfold.server.store import StoredDataset
-from tenfold.tables import SAMPLES, TableDescription, TableSpec
-from tenfold.tables.samples import sample_table
+from tenfold.tables import SAMPLES, TableDescription
 
 _EXAMPLE = "rooms,district,price\n2,north,180\n3,south,240\n4,north,310\n3,north,255\n5,south,390\n"
 _UPLOAD = {
@@ -34,11 +35,6 @@ _EXPIRES_IN = {
 }
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
-
-
-class DatasetUpload(TableSpec):
-    name: str | None = Field(default=None, max_length=200)
-    expires_in: float | None = Field(default=None, gt=0, le=1e10)
 
 
 class DatasetEntry(TableDescription):
@@ -63,18 +59,10 @@ class DatasetPage(Result):
     response_model=DatasetEntry,
     openapi_extra={"requestBody": _UPLOAD, "parameters": [_EXPIRES_IN]},
 )
-async def upload_dataset(request: Request) -> Response:
+async def upload_dataset(request: Request, owner: Owner, services: Shared) -> Response:
     """Store a table, and see how each column was understood."""
-    async with receive(request, raw_is_file=True) as intake:
-        return await intake.in_thread(partial(_store, intake))
-
-
-def _store(intake: Intake) -> Response:
-    upload = intake.parse(DatasetUpload)
-    if (table := intake.table(upload)) is None:
-        raise InputError("The form has no part named 'file'. Send the table as in `-F file=@table.csv`.", "/file")
-    description = table.describe().model_dump(mode="json") | {"name": upload.name or intake.filename}
-    stored = intake.services.store.datasets.add(intake.owner, table.to_bytes(), description, upload.expires_in)
+    upload = await offload(request, read_upload, await receive(request, raw_is_file=True))
+    stored = await asyncio.to_thread(services.store.datasets.add, owner, *upload)
     return Response(_entry(stored).model_dump_json(), 201, {"Location": f"/v1/datasets/{stored.id}"}, JSON)
 
 
@@ -86,13 +74,16 @@ def list_datasets(owner: Owner, services: Shared, limit: PageSize = 50, cursor: 
 
 
 @router.get("/{id}")
-def get_dataset(
-    id: Annotated[str, Path(openapi_examples={"sample": {"value": "iris"}})], owner: Owner, services: Shared
+async def get_dataset(
+    request: Request,
+    id: Annotated[str, Path(openapi_examples={"sample": {"value": "iris"}})],
+    owner: Owner,
+    services: Shared,
 ) -> DatasetEntry:
     """The columns of a stored table or a built-in sample."""
     if id in SAMPLES:
-        return DatasetEntry(id=id, name=id, **dict(sample_table(id).describe()))
-    return _entry(services.store.datasets.get(owner, id))
+        return DatasetEntry(id=id, name=id, **await offload(request, describe_sample, id))
+    return _entry(await asyncio.to_thread(services.store.datasets.get, owner, id))
 
 
 @router.delete("/{id}", status_code=204)

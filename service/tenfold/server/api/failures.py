@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 
 from starlette.responses import Response
+from starlette.types import Scope
 
 from tenfold.errors import TenfoldError
 
@@ -37,6 +38,19 @@ class StalledError(TenfoldError):
 
 class UnsupportedError(TenfoldError):
     status, code, title = 415, "unsupported_encoding", "Unsupported encoding"
+
+
+class DisconnectedError(TenfoldError):
+    """Nobody reads the answer. The status, which is nginx's, is for the log."""
+
+    status, code, title = 499, "disconnected", "Client closed request"
+
+    def __init__(self) -> None:
+        super().__init__("The client hung up.")
+
+
+def unexpected_error(scope: Scope) -> TenfoldError:
+    return TenfoldError(f"Tenfold has a fault. The server's log shows where, under request {scope['request_id']}.")
 
 
 def problem_response(error: TenfoldError, headers: Mapping[str, str] | None = None) -> Response:

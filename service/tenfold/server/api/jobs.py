@@ -3,23 +3,21 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from io import BytesIO
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
-from fastapi.responses import StreamingResponse
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from tenfold.errors import ConflictError, InputError, NotFoundError, TenfoldError, suggest
 from tenfold.server.api.job_schemas import AnyJob, JobPage, job_json, summarise
+from tenfold.server.api.offloading import Offloaded
 from tenfold.server.api.routing import BINARY, Cursor, Owner, PageSize, Shared, only_parameters, prefers
 from tenfold.server.api.waiting import Prefer, job_response, seconds_to_wait
+from tenfold.server.handlers import reports
+from tenfold.server.handlers.context import CSV, PARQUET
 from tenfold.server.store import Job, Status
 from tenfold.studies import STUDIES
-from tenfold.tables import csv_chunks
 
-CSV = "text/csv"
-PARQUET = "application/vnd.apache.parquet"
 _LATEST = {"latest": None, **{f"latest-{kind}": kind for kind in STUDIES}}
 _JobName = Annotated[
     str,
@@ -32,24 +30,33 @@ _JobName = Annotated[
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
 
-async def _find(id: _JobName, owner: Owner, services: Shared) -> Job:
+async def _find(id: _JobName, owner: Owner, services: Shared, with_result: bool) -> Job:
     jobs = services.store.jobs
     if id in _LATEST:
         newest = await asyncio.to_thread(jobs.page, owner, 1, kind=_LATEST[id])
         if not newest.items:
             raise NotFoundError(f"You have no such job yet. Start one with POST /v1/studies/{_LATEST[id] or 'error'}.")
         id = newest.items[0].id
-    return await asyncio.to_thread(jobs.get, owner, id)
+    return await asyncio.to_thread(jobs.get, owner, id, with_result)
 
 
-OwnJob = Annotated[Job, Depends(_find)]
+async def _job(id: _JobName, owner: Owner, services: Shared) -> Job:
+    return await _find(id, owner, services, with_result=True)
 
 
-def require_result(job: Job) -> bytes:
-    if job.result is None:
+async def _record(id: _JobName, owner: Owner, services: Shared) -> Job:
+    return await _find(id, owner, services, with_result=False)
+
+
+OwnJob = Annotated[Job, Depends(_job)]
+OwnJobRecord = Annotated[Job, Depends(_record)]
+"""Without the result, which may be large."""
+
+
+def require_result(job: Job) -> None:
+    if job.status != "succeeded":
         remedy = "Run the study again." if job.ended else "Wait until it has succeeded."
         raise ConflictError(f"The job has no result: its status is {job.status!r}. {remedy}")
-    return job.result
 
 
 @router.get("", dependencies=[only_parameters("limit", "cursor", "status", "kind")])
@@ -100,20 +107,13 @@ async def follow_job(job: OwnJob, services: Shared) -> AsyncIterator[ServerSentE
     response_class=Response,
     responses={200: {"content": {CSV: {"schema": {"type": "string"}}, PARQUET: {"schema": BINARY}}}},
 )
-def get_predictions(
+async def get_predictions(
     request: Request,
-    job: OwnJob,
-    services: Shared,
+    job: OwnJobRecord,
     format: Annotated[Literal["csv", "parquet"] | None, Query(description="CSV unless Accept says Parquet.")] = None,
 ) -> Response:
     """The study's out-of-sample predictions."""
     require_result(job)
-    predictions = services.store.jobs.predictions(job.owner, job.id)
-    if predictions is None:
-        raise NotFoundError(f"This {job.kind} study kept no predictions. Run an error study to get them.")
-    format = format or ("parquet" if prefers(request, PARQUET) else "csv")
-    headers = {"Content-Disposition": f'attachment; filename="predictions-{job.id}.{format}"'}
-    if format == "csv":
-        return StreamingResponse(csv_chunks(predictions), headers=headers, media_type=CSV)
-    predictions.write_parquet(file := BytesIO())
-    return Response(file.getvalue(), headers=headers, media_type=PARQUET)
+    return Offloaded(
+        reports.predictions, job.id, job.kind, format or ("parquet" if prefers(request, PARQUET) else "csv")
+    )

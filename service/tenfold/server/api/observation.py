@@ -10,8 +10,7 @@ from prometheus_client import Counter, Histogram
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tenfold.errors import TenfoldError
-from tenfold.server.api.failures import problem_response
+from tenfold.server.api.failures import problem_response, unexpected_error
 
 _LABELS = ("method", "route", "status")
 _REQUESTS = Counter("tenfold_requests", "Requests answered.", _LABELS)
@@ -51,14 +50,8 @@ class Observation:
         except Exception as error:
             log.error("request failed", request_id=request_id, exc_info=error)
             if not status:
-                await unexpected_problem(scope)(scope, receive, send_marked)
+                await problem_response(unexpected_error(scope))(scope, receive, send_marked)
         _record(scope, method, status, perf_counter() - start)
-
-
-def unexpected_problem(scope: Scope) -> ASGIApp:
-    return problem_response(
-        TenfoldError(f"Tenfold has a fault. The server's log shows where, under request {scope['request_id']}.")
-    )
 
 
 def _record(scope: Scope, method: str, status: int, seconds: float) -> None:

@@ -27,7 +27,7 @@ async def get_health() -> Health:
 def get_readiness(services: Shared) -> Health:
     """Whether the kernels and workers are warm and the database answers; 503 if not."""
     services.store.ping()
-    if services.runner and not services.runner.ready:
+    if not services.request_pool.ready or (services.runner and not services.runner.ready):
         raise UnavailableError("The workers are starting.")
     return Health()
 

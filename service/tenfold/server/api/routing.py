@@ -11,7 +11,6 @@ from pydantic import BaseModel
 from tenfold.errors import InputError, suggest
 from tenfold.server.api.services import Services
 
-JSON = "application/json"
 BINARY = {"type": "string", "format": "binary"}
 FORM = {
     "type": "object",

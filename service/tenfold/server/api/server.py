@@ -1,12 +1,11 @@
 """Listen at once, load the slow parts behind the open port, and drain on SIGTERM."""
 
 import asyncio
-import ctypes
 import gc
 import os
-import platform
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import structlog
@@ -17,9 +16,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from tenfold import __version__
 from tenfold.errors import UnavailableError
 from tenfold.server.api.access import Access
+from tenfold.server.api.capacity import Capacity
 from tenfold.server.api.failures import problem_response
 from tenfold.server.api.observation import Observation
 from tenfold.server.settings import Settings
+from tenfold.server.workers import machine
 
 if TYPE_CHECKING:
     from tenfold.server.api.services import Services
@@ -28,21 +29,13 @@ log = structlog.get_logger()
 
 
 def serve(settings: Settings) -> None:
-    # A thread that is parsing or planning hands the interpreter back to the event loop this often.
+    # A thread that stores or schedules hands the interpreter back to the event loop this often.
     sys.setswitchinterval(0.0005)
-    _reuse_freed_memory()
+    machine.reuse_freed_memory()
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     with socket.create_server((settings.host, settings.port), family=family) as listener:
         # libuv accepts one connection for each socket in each turn of the loop, and under load a turn is long.
         _Server(settings).run([listener, *(listener.dup() for _ in range(15))])
-
-
-def _reuse_freed_memory() -> None:
-    """glibc returns large blocks to the system at once, and paging them in again costs more than reading an upload."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max, arena_max = -1, -4, -8
-        for option, value in ((trim_threshold, 256 << 20), (mmap_max, 0), (arena_max, 1)):
-            ctypes.CDLL(None).mallopt(option, value)
 
 
 class Startup:
@@ -70,15 +63,12 @@ class Startup:
         from tenfold.metrics import warm
         from tenfold.server.api.app import create_app
         from tenfold.server.api.services import Services
-        from tenfold.tables.samples import SAMPLES, sample_table
 
         app = create_app()
         app.state.services = self.services = Services(self.settings)
         warm()
-        for name in SAMPLES:
-            sample_table(name)
         gc.freeze()  # The collector would otherwise stop every request to walk the imported libraries.
-        return app
+        return Capacity(app, self.settings)
 
     async def _while_loading(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["path"] == "/healthz":
@@ -107,6 +97,7 @@ class _Server(uvicorn.Server):
         super().__init__(config)
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(32))  # They wait for the database.
         await super().startup(sockets)
         host, port = self.servers[0].sockets[0].getsockname()[:2]
         log.info("listening", url=f"http://{f'[{host}]' if ':' in host else host}:{port}", version=__version__)
@@ -126,7 +117,7 @@ class _Server(uvicorn.Server):
         draining = super().shutdown(sockets)
         if services:
             await asyncio.gather(draining, services.stop_jobs())
-            services.store.close()
+            services.close()
         else:
             await draining
         await self.loading

@@ -1,13 +1,13 @@
-"""What the routes share: the store, the job queue, and threads for work that would hold up the event loop."""
+"""What the routes share: the store, the job queue, and the workers that compute answers."""
 
 import asyncio
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 from tenfold.server.jobs.queue import JobQueue
 from tenfold.server.jobs.runner import Runner
 from tenfold.server.settings import Settings
 from tenfold.server.store import Store
+from tenfold.server.workers import machine
+from tenfold.server.workers.pool import Pool
 
 
 class Services:
@@ -16,10 +16,8 @@ class Services:
         self.store = Store(settings)
         self.runner = None if settings.no_worker else Runner(self.store, settings)
         self.queue = JobQueue(self.store, self.runner)
-        self.heavy_slots = threading.BoundedSemaphore(settings.max_heavy_requests)
-        # Few heavy requests are unpacked at a time, and light ones never wait behind them.
-        self.heavy_threads = ThreadPoolExecutor(4, "heavy")
-        self.light_threads = ThreadPoolExecutor(8, "light")
+        self.request_pool = Pool.for_requests(machine.cores())
+        self.request_pool.start()
         if self.runner:
             self.runner.start()
 
@@ -28,3 +26,7 @@ class Services:
         self.queue.release()
         if self.runner:
             await asyncio.to_thread(self.runner.stop)
+
+    def close(self) -> None:
+        self.request_pool.stop()
+        self.store.close()

@@ -1,23 +1,25 @@
 """Studies become jobs, one route for each registered study."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
-from functools import partial
-from io import BytesIO
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Request, Response
 
 from tenfold.errors import InputError
-from tenfold.server.api.intake import Intake, receive
+from tenfold.server.api.intake import receive
 from tenfold.server.api.job_schemas import JOB_MODELS
-from tenfold.server.api.jobs import PARQUET
-from tenfold.server.api.routing import BINARY, JSON, add_computation, prefers
+from tenfold.server.api.offloading import Offloaded, offload
+from tenfold.server.api.routing import BINARY, add_computation, prefers
+from tenfold.server.api.services import Services
 from tenfold.server.api.waiting import ACCEPTED, Prefer, job_response, seconds_to_wait
+from tenfold.server.handlers import studies
+from tenfold.server.handlers.context import PARQUET
+from tenfold.server.handlers.payload import Payload
 from tenfold.server.store import Job, Submission
+from tenfold.server.workers.failures import Failure, WorkerError
 from tenfold.studies import STUDIES, Study
 from tenfold.studies.external import SplitsResult
-from tenfold.studies.planning import needed_fits, plan_study
 from tenfold.tables import TableSpec
 
 _DEFAULT_WAIT = 5
@@ -39,7 +41,8 @@ def _handler(study: Study) -> Callable[[Request], Awaitable[Response]]:
         key = request.headers.get("idempotency-key") or None
         if key and len(key) > _LONGEST_KEY:
             raise InputError(f"The Idempotency-Key has {len(key):,} characters. Use at most {_LONGEST_KEY}.")
-        job = await _accept(request, study, key)
+        job = await _accept(request, study.kind, await receive(request), key)
+        request.scope["reservation"].release()
         request.scope["job"] = job.id
         seconds = seconds_to_wait(",".join(request.headers.getlist("prefer")), _DEFAULT_WAIT)
         return job_response(await request.app.state.services.queue.wait(job, seconds), unfinished_status=202)
@@ -47,49 +50,33 @@ def _handler(study: Study) -> Callable[[Request], Awaitable[Response]]:
     return start
 
 
-async def _accept(request: Request, study: Study, key: str | None) -> Job:
+async def _accept(request: Request, kind: str, payload: Payload, key: str | None) -> Job:
     """Apart from the wait that follows, so that the upload's memory is free by then."""
-    async with receive(request) as intake:
-        return await intake.in_thread(partial(_submit, intake, study, key))
-
-
-def _submit(intake: Intake, study: Study, key: str | None) -> Job:
-    spec = intake.parse(study.request)
-    dataset = getattr(spec, "dataset", None)
+    planned = await offload(request, studies.plan, kind, payload)
     submission = Submission(
-        owner=intake.owner,
-        kind=study.kind,
-        request=intake.spec or b"",
-        file=intake.file,
-        dataset=dataset if isinstance(dataset, str) else None,
-        expires_in=spec.expires_in,
+        owner=request.scope["owner"],
+        kind=kind,
+        request=planned.request or payload.spec or b"",
+        file=payload.file,
+        dataset=planned.dataset,
+        expires_in=planned.expires_in,
         idempotency_key=key,
+        copies=planned.copies,
     )
-    if earlier := intake.services.store.jobs.replay(submission):
+    return await asyncio.to_thread(_submit, request.app.state.services, submission, planned)
+
+
+def _submit(services: Services, submission: Submission, planned: studies.Planned) -> Job:
+    if earlier := services.store.jobs.replay(submission):
         return earlier
-    copies: dict[str, bytes] = {}
-
-    def stored(id: str) -> bytes | None:
-        if (table := intake.stored(id)) and id != submission.dataset:
-            copies[id] = table
-        return table
-
-    plan = plan_study(study, spec, intake.file, stored, intake.settings)
-    return intake.services.queue.submit(replace(submission, copies=copies), plan)
+    if isinstance(planned.plan, Failure):
+        raise WorkerError(planned.plan)
+    return services.queue.submit(submission, planned.plan)
 
 
 def _splits_handler(study: Study) -> Callable[[Request], Awaitable[Response]]:
     async def list_splits(request: Request) -> Response:
-        async with receive(request) as intake:
-
-            def answer() -> Response:
-                fits = needed_fits(study, intake.parse(study.request), intake.file, intake.stored, intake.settings)
-                if not prefers(request, PARQUET):
-                    return Response(fits.to_json(), media_type=JSON)
-                fits.frame().write_parquet(file := BytesIO())
-                return Response(file.getvalue(), media_type=PARQUET)
-
-            return await intake.in_thread(answer)
+        return Offloaded(studies.list_splits, study.kind, await receive(request), prefers(request, PARQUET))
 
     return list_splits
 

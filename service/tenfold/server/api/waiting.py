@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import Header, Response
 
 from tenfold.server.api.job_schemas import job_json
-from tenfold.server.api.routing import JSON
+from tenfold.server.handlers.context import JSON
 from tenfold.server.store import Job
 
 LONGEST_WAIT = 60

@@ -1,46 +1,24 @@
-"""Which jobs a runner has room for. Each owner has their own room, so nobody waits behind another's backlog."""
+"""Admission control for a runner. Each owner has their own room, so nobody waits behind another's backlog."""
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Generic, Protocol, TypeVar
 
-JOBS = 16
-"""Long jobs of one owner that a runner keeps. It tries as many new ones from the queue."""
-
-
-class Held(Protocol):
-    @property
-    def owner(self) -> str: ...
-    @property
-    def size(self) -> int: ...
+JOBS = 32
+"""The most jobs of one owner that a runner holds."""
+SMALL_BYTES = 1 << 20
 
 
-H = TypeVar("H", bound=Held)
+class Admission:
+    """Once the held jobs fill the budget of bytes, an owner who has one of them gets in only with small jobs."""
 
+    def __init__(self, held: Iterable[tuple[str, int]], budget: int) -> None:
+        """`held` has the owner and size of each job."""
+        counts: Counter[str] = Counter()
+        for owner, size in held:
+            counts[owner] += 1
+            budget -= size
+        self.full = [owner for owner, count in counts.items() if count >= JOBS]
+        self.small_only = [] if budget > 0 else list(counts)
 
-class Group(Generic[H]):
-    """Jobs that share a budget of bytes, past which an owner may still have one."""
-
-    def __init__(self, budget: int) -> None:
-        self.jobs: list[H] = []
-        self._counts: Counter[str] = Counter()
-        self._free_bytes = budget
-
-    def add(self, job: H) -> None:
-        self.jobs.append(job)
-        self._counts[job.owner] += 1
-        self._free_bytes -= job.size
-
-    def has_room(self, owner: str, factor: int = 1) -> bool:
-        return self._counts[owner] < (factor * JOBS if self._free_bytes > 0 else 1)
-
-    def full_owners(self) -> list[str]:
-        return [owner for owner in self._counts if not self.has_room(owner)]
-
-
-def divide(held: Iterable[H], budget: int) -> tuple[Group[H], Group[H]]:
-    """The earliest jobs, which are kept, and the rest, which are on trial and go back to the queue if long."""
-    kept, on_trial = Group[H](budget), Group[H](budget)
-    for job in held:
-        (kept if kept.has_room(job.owner) else on_trial).add(job)
-    return kept, on_trial
+    def admits(self, owner: str, size: int) -> bool:
+        return owner not in self.full and (size <= SMALL_BYTES or owner not in self.small_only)

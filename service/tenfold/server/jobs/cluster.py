@@ -1,19 +1,22 @@
 """Runs tasks on a Dask cluster. Each Dask worker keeps a Pool, because Dask's own cancel leaves a fit running."""
 
 import asyncio
+import pickle
 import threading
 import uuid
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import structlog
 from distributed import Client, KilledWorker, get_worker
 
 from tenfold.errors import UnavailableError
-from tenfold.server.jobs.failures import Failure
-from tenfold.server.jobs.pool import CRASH_RETRIES, Pool
-from tenfold.server.jobs.scheduler import Share
+from tenfold.server.workers.context import Task, WorkerContext
+from tenfold.server.workers.failures import Failure
+from tenfold.server.workers.pool import CRASH_RETRIES, Pool
+from tenfold.server.workers.scheduler import Share
 
 LOOK_SECONDS = 0.5
 PATIENCE_SECONDS = 10
@@ -46,9 +49,9 @@ class Cluster:
             self._loop.call_soon_threadsafe(self._stopping.set)
             self._thread.join(2)
 
-    def submit(self, share: Share, task: bytes) -> Future[Any]:
+    def submit(self, share: Share, task: Task) -> Future[Any]:
         """As `Pool.submit`. The task is sent again for as long as the cluster loses it."""
-        return asyncio.run_coroutine_threadsafe(self._run(share, task), self._loop)
+        return asyncio.run_coroutine_threadsafe(self._run(share, pickle.dumps(task)), self._loop)
 
     def forget(self, share: Share) -> None:
         with suppress(RuntimeError):  # The loop has closed.
@@ -136,7 +139,7 @@ _pools_lock = threading.Lock()
 def _pool_of(worker: Any) -> Pool:
     with _pools_lock:
         if worker.id not in _pools:
-            _pools[worker.id] = Pool(worker.state.nthreads)
+            _pools[worker.id] = Pool.for_jobs(worker.state.nthreads)
             _pools[worker.id].start()
         return _pools[worker.id]
 
@@ -145,11 +148,15 @@ async def _start_pool(dask_worker: Any) -> None:
     _pool_of(dask_worker)
 
 
+def _run_pickled(task: bytes, context: WorkerContext) -> Any:
+    return pickle.loads(task)(context)
+
+
 def _run_in_pool(key: str, plan: bytes, task: bytes, memory_limit: int | None) -> Any:
     """Runs in a Dask worker, and kills the task once the runner no longer wants it."""
     worker = get_worker()
     state = worker.state.tasks[worker.get_current_task()]
-    future = _pool_of(worker).submit(Share(plan, memory_limit=memory_limit, key=key), task)
+    future = _pool_of(worker).submit(Share(plan, memory_limit=memory_limit, key=key), partial(_run_pickled, task))
     while not wait([future], timeout=0.05).done:
         if state.state == "cancelled" or worker.status.name not in ("running", "paused", "closing_gracefully"):
             future.cancel()

@@ -1,6 +1,5 @@
 """Takes one claimed job from its plan to its result, in a thread that only waits and stores."""
 
-import pickle
 import threading
 import time
 from collections import deque
@@ -18,12 +17,12 @@ from tenfold.errors import ConflictError, TenfoldError, UnavailableError
 from tenfold.limits import Limits
 from tenfold.server.jobs import tasks
 from tenfold.server.jobs.checkpoints import Checkpoints, signature
-from tenfold.server.jobs.failures import CrashError, Failure, TimeLimitError
-from tenfold.server.jobs.pool import Pool
-from tenfold.server.jobs.scheduler import Share
 from tenfold.server.jobs.telemetry import Telemetry
 from tenfold.server.settings import Settings
 from tenfold.server.store import Claim, Job, Store
+from tenfold.server.workers.failures import CrashError, Failure, TimeLimitError, WorkerError
+from tenfold.server.workers.pool import Pool
+from tenfold.server.workers.scheduler import Share
 from tenfold.studies.study import Plan, versions
 
 if TYPE_CHECKING:
@@ -33,7 +32,6 @@ T = TypeVar("T")
 Planner = Callable[[str, bytes, bytes | None, Mapping[str, bytes], Limits], Plan]
 TAKEOVERS = 10
 """More than a worker's retries: a runner fits nothing, so its death is seldom the job's fault."""
-LONG_SECONDS = 10
 WAKE_SECONDS = 0.1
 RETRY_SECONDS = 0.5
 BATCH_PARTS = 2_000
@@ -42,7 +40,7 @@ log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Means:
+class Resources:
     """What all of a runner's jobs share."""
 
     store: Store
@@ -57,30 +55,22 @@ class _Stopped(Exception):
     """The job is no longer this runner's."""
 
 
-class _Failed(Exception):
-    def __init__(self, failure: Failure) -> None:
-        self.failure = failure
-
-
 class Execution:
-    def __init__(self, means: Means, claim: Claim, plan: Plan | None) -> None:
+    def __init__(self, resources: Resources, claim: Claim, plan: tasks.Packed | None) -> None:
         self.claim, self.owner, self.was_queued = claim, claim.owner, plan is None
         self.ended: Future[Job | None] = Future()
         """Gives the job if it ended here, and None if it was let go."""
         self.ended.set_running_or_notify_cancel()
-        self._means, self._leases, self._plan = means, means.store.leases, plan
-        self._share = Share(b"", claim.seconds, means.settings.max_job_memory_bytes, self._fetch, claim.owner)
+        self._resources, self._leases, self._plan = resources, resources.store.leases, plan
+        self._share = Share(
+            plan.plan if plan else b"", claim.seconds, resources.settings.max_job_memory_bytes, self._fetch, claim.owner
+        )
         self._checkpoints, self._signature = Checkpoints([], set()), ""
         self._flying: dict[Future[Any], list[int]] = {}
         self._landed: SimpleQueue[Future[Any] | None] = SimpleQueue()
         self._stopping = threading.Event()
         self._started = time.monotonic()
-        self._starts_here = means.cluster is None or means.cluster.is_full
-
-    @property
-    def is_long(self) -> bool:
-        worked = self._share.seconds if self._means.cluster is None else self.seconds
-        return worked > LONG_SECONDS or self._share.was_evicted
+        self._starts_here = resources.cluster is None or resources.cluster.is_full
 
     @property
     def size(self) -> int:
@@ -111,7 +101,7 @@ class Execution:
             return self._compute()
         except _Stopped:
             raise
-        except _Failed as error:
+        except WorkerError as error:
             failure = error.failure
         except TenfoldError as error:
             failure = Failure(error.problem())
@@ -124,7 +114,7 @@ class Execution:
 
     def _compute(self) -> Job | None:
         if self.claim.takeovers > TAKEOVERS:
-            raise CrashError("runner", self.claim.takeovers)
+            raise CrashError("runner", "job", self.claim.takeovers)
         fits, checkpoints = self._prepare()
         for count in [*(count for count in checkpoints if count < len(fits)), len(fits)]:
             self._run_parts(count)
@@ -134,7 +124,7 @@ class Execution:
         return self._persist(self._leases.succeed, result, predictions, sum(fits[:count]))
 
     def _prepare(self) -> tuple[list[int], list[int]]:
-        plan, fits, checkpoints = self._plan_again() if self._plan is None else tasks.pack(self._plan)
+        plan, fits, checkpoints = self._plan or self._plan_again()
         self._share = Share(plan, self._share.seconds, self._share.memory_limit, self._fetch, self.owner)
         self._plan, self._signature = None, signature(fits)
         is_resumed = self.claim.attempt > 1
@@ -148,9 +138,9 @@ class Execution:
     def _plan_again(self) -> tasks.Packed:
         if (inputs := self._persist(self._leases.inputs)) is None:
             raise _Stopped
-        limits = Limits(**self._means.settings.model_dump(include=set(Limits.model_fields)))
-        planner = partial(self._means.planner, inputs.kind, inputs.request, inputs.file, inputs.datasets, limits)
-        self._submit(self._means.pool, [], tasks.make_plan, planner)
+        limits = self._resources.settings.limits
+        planner = partial(self._resources.planner, inputs.kind, inputs.request, inputs.file, inputs.datasets, limits)
+        self._submit(self._resources.pool, [], tasks.make_plan, planner)
         packed: tasks.Packed = self._next_answer()[1]
         return packed
 
@@ -159,7 +149,8 @@ class Execution:
         todo = deque(number for number in range(count) if number not in self._checkpoints.finished)
         while todo or self._flying:
             place = self._place()
-            window = 1 if self._means.cluster and place is self._means.pool else 2 * max(place.cores, 1)
+            self._share.parts_left = len(todo) + sum(map(len, self._flying.values()))
+            window = 1 if self._resources.cluster and place is self._resources.pool else 2 * max(place.cores, 1)
             while todo and len(self._flying) < window:
                 size = min(max(len(todo) // (4 * max(place.cores, 1)), 1), BATCH_PARTS)
                 numbers = [todo.popleft() for _ in range(size)]
@@ -167,21 +158,21 @@ class Execution:
             if landed := self._poll():
                 numbers, (parts, seconds) = landed
                 todo.extendleft(number for number in reversed(numbers) if number not in parts)
-                self._means.telemetry.count_fits(self._checkpoints.add(parts), seconds)
+                self._resources.telemetry.count_fits(self._checkpoints.add(parts), seconds)
 
     def _place(self) -> "Pool | Cluster":
         """A job that finds the cluster full starts here, since it may be a short study."""
-        cluster = self._means.cluster
-        return self._means.pool if cluster is None or (self._starts_here and self._share.is_brief) else cluster
+        cluster = self._resources.cluster
+        return self._resources.pool if cluster is None or (self._starts_here and self._share.is_brief) else cluster
 
     def _ask(self, task: Callable[..., Any], count: int) -> Any:
         if not self._checkpoints.is_readable:
             self._save()
-        self._submit(self._means.pool, [], task, count, self._checkpoints.at_hand)
+        self._submit(self._resources.pool, [], task, count, self._checkpoints.at_hand)
         return self._next_answer()[1]
 
     def _submit(self, place: "Pool | Cluster", numbers: list[int], task: Callable[..., Any], *arguments: Any) -> None:
-        future = place.submit(self._share, pickle.dumps(partial(task, *arguments)))
+        future = place.submit(self._share, partial(task, *arguments))
         self._flying[future] = numbers
         future.add_done_callback(self._landed.put)
 
@@ -192,8 +183,8 @@ class Execution:
 
     def _poll(self) -> tuple[list[int], Any] | None:
         """A finished task's part numbers and answer, if one comes soon."""
-        if self.seconds > self._means.settings.max_job_seconds:
-            raise TimeLimitError(self._means.settings.max_job_seconds)
+        if self.seconds > self._resources.settings.max_job_seconds:
+            raise TimeLimitError("job", self._resources.settings.max_job_seconds)
         if self._checkpoints.is_due:
             self._save()
         future = None
@@ -204,7 +195,7 @@ class Execution:
         if future is None:
             return None
         if isinstance(answer := future.result(), Failure):
-            raise _Failed(answer)
+            raise WorkerError(answer)
         return self._flying.pop(future), answer
 
     def _save(self) -> None:
@@ -233,7 +224,7 @@ class Execution:
     def _let_go(self) -> None:
         for future in self._flying:
             future.cancel()
-        if self._means.cluster:
-            self._means.cluster.forget(self._share)
+        if self._resources.cluster:
+            self._resources.cluster.forget(self._share)
         # The share refers back to this object, so the bytes would otherwise wait for the garbage collector.
         self._share, self._checkpoints = Share(seconds=self._share.seconds), Checkpoints([], set())

@@ -12,8 +12,8 @@ from prometheus_client.registry import Collector
 
 from tenfold.errors import UnavailableError
 from tenfold.server.jobs.runner import Runner
+from tenfold.server.jobs.tasks import Packed
 from tenfold.server.store import Claim, Job, Status, Store, Submission
-from tenfold.studies.study import Plan
 
 POLL_SECONDS = 0.25
 
@@ -26,10 +26,10 @@ class JobQueue:
         self._is_released = False
         self.collector = QueueCollector(store, runner)
 
-    def submit(self, submission: Submission, plan: Plan) -> Job:
+    def submit(self, submission: Submission, plan: Packed) -> Job:
         """The job is on disk when this returns. A runner here with room starts on `plan` without a second commit."""
-        runner = self._runner if self._runner and self._runner.has_room(submission.owner) else None
-        job, is_new = self._store.jobs.add(submission, int(sum(plan.fits)), runner.name if runner else None)
+        runner = self._runner if self._runner and self._runner.has_room(submission.owner, len(plan.plan)) else None
+        job, is_new = self._store.jobs.add(submission, sum(plan.fits), runner.name if runner else None)
         if runner and is_new:
             runner.adopt(Claim(job.id, job.owner), plan)
         return job

@@ -13,17 +13,17 @@ import psutil
 import structlog
 
 from tenfold.errors import UnavailableError
-from tenfold.server.jobs import machine
-from tenfold.server.jobs.admission import Group, divide
-from tenfold.server.jobs.execution import Execution, Means, Planner
-from tenfold.server.jobs.failures import Failure
+from tenfold.server.jobs.admission import SMALL_BYTES, Admission
+from tenfold.server.jobs.execution import Execution, Planner, Resources
 from tenfold.server.jobs.planning import plan_again
-from tenfold.server.jobs.pool import Pool
-from tenfold.server.jobs.scheduler import BRIEF_SECONDS
+from tenfold.server.jobs.tasks import Packed
 from tenfold.server.jobs.telemetry import Telemetry
 from tenfold.server.settings import Settings
 from tenfold.server.store import Claim, Job, Store
-from tenfold.studies.study import Plan
+from tenfold.server.workers import machine
+from tenfold.server.workers.failures import Failure
+from tenfold.server.workers.pool import Pool
+from tenfold.server.workers.scheduler import BRIEF_SECONDS
 
 if TYPE_CHECKING:
     from tenfold.server.jobs.cluster import Cluster
@@ -39,9 +39,9 @@ log = structlog.get_logger()
 class Runner:
     def __init__(self, store: Store, settings: Settings, planner: Planner = plan_again) -> None:
         self.name = _name(os.getpid())
-        self.pool, self.telemetry = Pool(settings.workers or machine.cores()), Telemetry()
+        self.pool, self.telemetry = Pool.for_jobs(settings.workers or machine.cores()), Telemetry()
         self.cluster = _cluster(settings.dask_scheduler) if settings.dask_scheduler else None
-        self._means = Means(store, settings, self.pool, self.cluster, planner, self.telemetry)
+        self._resources = Resources(store, settings, self.pool, self.cluster, planner, self.telemetry)
         self._store, self._leases, self._settings = store, store.leases, settings
         self._held: dict[str, Execution] = {}
         self._lock, self._woken, self._stopping = threading.Lock(), threading.Event(), threading.Event()
@@ -53,8 +53,7 @@ class Runner:
 
     @property
     def ready(self) -> bool:
-        """Whether a worker is warm, and the Dask scheduler, if any, has been reached."""
-        return self.pool.ready and (self.cluster is None or self.cluster.ready)
+        return self.pool.ready
 
     def start(self) -> None:
         self.pool.start()
@@ -84,15 +83,14 @@ class Runner:
     def wake(self) -> None:
         self._woken.set()
 
-    def has_room(self, owner: str) -> bool:
+    def has_room(self, owner: str, size: int) -> bool:
         """Whether to take a new job directly. Where other machines may be idle, only if this one is."""
         if self._stopping.is_set():
             return False
-        _, on_trial = self._groups()
-        return on_trial.has_room(owner, factor=2) and (self._is_idle() or not self._store.is_shared)
+        return self._admission().admits(owner, size) and (self._is_idle() or not self._store.is_shared)
 
-    def adopt(self, claim: Claim, plan: Plan | None = None) -> None:
-        execution = Execution(self._means, claim, plan)
+    def adopt(self, claim: Claim, plan: Packed | None = None) -> None:
+        execution = Execution(self._resources, claim, plan)
         with self._lock:
             if not self._stopping.is_set():
                 self._held[claim.id] = execution
@@ -123,8 +121,8 @@ class Runner:
         with self._lock:
             return list(self._held.values())
 
-    def _groups(self) -> tuple[Group[Execution], Group[Execution]]:
-        return divide(self._executions(), self._budget)
+    def _admission(self) -> Admission:
+        return Admission(((execution.owner, execution.size) for execution in self._executions()), self._budget)
 
     def _is_idle(self) -> bool:
         held = self._executions()
@@ -137,7 +135,6 @@ class Runner:
             self._woken.clear()
             try:
                 self._keep_leases()
-                self._shed()
                 self._claim()
             except UnavailableError:
                 self._stopping.wait(1)
@@ -169,22 +166,15 @@ class Runner:
             self._leases.renew(held)
             self._renewed = time.monotonic()
 
-    def _shed(self) -> None:
-        """A full runner still tries each new job, and queues it again if it proves long."""
-        _, on_trial = self._groups()
-        if surplus := [execution for execution in on_trial.jobs if execution.is_long]:
-            self._leases.release([execution.claim for execution in surplus])
-            for execution in surplus:
-                execution.stop()
-
     def _claim(self) -> None:
         while self.pool.ready:
-            is_idle, (kept, on_trial) = self._is_idle(), self._groups()
+            is_idle, admission = self._is_idle(), self._admission()
             claim = self._leases.claim(
                 self.name,
-                held=[execution.claim.id for execution in kept.jobs + on_trial.jobs],
-                only_new_of=kept.full_owners(),
-                none_of=on_trial.full_owners(),
+                held=[execution.claim.id for execution in self._executions()],
+                none_of=admission.full,
+                only_small_of=admission.small_only,
+                small_bytes=SMALL_BYTES,
                 older_than=0 if is_idle else DEFERENCE_SECONDS,
             )
             if claim:
@@ -212,5 +202,5 @@ def _cluster(address: str) -> "Cluster":
     try:
         from tenfold.server.jobs.cluster import Cluster
     except ImportError:
-        raise UnavailableError("Dask needs an extra: pip install 'tenfold[dask]'.") from None
+        raise UnavailableError("TENFOLD_DASK_SCHEDULER needs Dask: pip install distributed.") from None
     return Cluster(address)

@@ -1,4 +1,4 @@
-"""What a worker can be asked to do. Only bytes and plain values come back, so a runner never unpickles a plan."""
+"""What a worker does for a job. Only bytes and plain values come back, so a runner never unpickles a plan."""
 
 import io
 import json
@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tenfold.errors import UnavailableError
-from tenfold.server.jobs.worker_context import WorkerContext
+from tenfold.fitting import threads
+from tenfold.server.workers.context import WorkerContext
 from tenfold.studies.study import Part, Plan, versions
 
 TURN_SECONDS = 0.25
@@ -41,7 +42,8 @@ def run(
         raise UnavailableError(f"A worker has {versions()}, but the runner has {runner_versions}. Install the same.")
     started, parts = time.monotonic(), {}
     for number in numbers:
-        parts[number] = encode(context.plan().run(number))
+        with threads(context.threads):
+            parts[number] = encode(context.plan().run(number))
         if time.monotonic() - started > TURN_SECONDS:
             break
     return parts, time.monotonic() - started
@@ -74,7 +76,7 @@ class Parts(Sequence[Part]):
         if isinstance(index, slice):
             return Parts(self._numbers[index], self._at_hand, self._context)
         number = self._numbers[index]
-        return decode(self._at_hand.get(number) or self._context.fetch(number))
+        return decode(self._at_hand.get(number) or self._context.call(number))
 
 
 def encode(part: Part) -> bytes:

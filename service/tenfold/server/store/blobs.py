@@ -1,6 +1,7 @@
 """Named bytes that belong to a dataset or a job, cut into chunks because both databases cap a value near 1 GB."""
 
 from collections.abc import Collection, Mapping
+from io import BytesIO
 from itertools import islice
 from typing import Any
 
@@ -36,8 +37,11 @@ def write(connection: Connection, holder: str, blobs: Mapping[str, bytes]) -> No
 
 def read(connection: Connection, holder: str, name: str) -> bytes | None:
     """One statement reads every chunk, so a blob that is being deleted comes whole or not at all."""
-    pieces = list(connection.scalars(_READ, {"holder": holder, "name": name}, execution_options={"yield_per": 4}))
-    return b"".join(pieces) if pieces else None
+    content, found = BytesIO(), False
+    for piece in connection.scalars(_READ, {"holder": holder, "name": name}, execution_options={"yield_per": 4}):
+        content.write(piece)
+        found = True
+    return content.getvalue() if found else None
 
 
 def names(connection: Connection, holder: str) -> set[str]:

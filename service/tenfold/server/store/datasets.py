@@ -1,5 +1,6 @@
 """Stored tables."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sqlalchemy import exists, insert, update
@@ -37,10 +38,11 @@ class Datasets(Repository):
         with self._database.read() as connection:
             return self._dataset(self._find(connection, owner, id))
 
-    def content(self, owner: str, id: str) -> bytes | None:
+    def content(self, owner: str, id: str, reserve: Callable[[int], object] = lambda size: None) -> bytes | None:
+        """`reserve` is told the size first, and may raise."""
         with self._database.read() as connection:
             try:
-                self._find(connection, owner, id)
+                reserve(self._find(connection, owner, id).size)
             except NotFoundError:
                 return None
             return blobs.read(connection, id, "table")

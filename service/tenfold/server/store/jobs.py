@@ -1,6 +1,5 @@
 """Jobs as their owners see them."""
 
-import polars as pl
 from sqlalchemy import Connection, bindparam, func, insert, or_, select
 
 from tenfold.errors import BusyError, ConflictError, InputError
@@ -69,9 +68,10 @@ class Jobs(JobRepository):
         with self._database.read() as connection:
             return self._replay(connection, submission)
 
-    def get(self, owner: str, id: str) -> Job:
+    def get(self, owner: str, id: str, with_result: bool = True) -> Job:
         with self._database.read() as connection:
-            return self._with_result(connection, self._find(connection, owner, id))
+            row = self._find(connection, owner, id)
+            return self._with_result(connection, row) if with_result else self._job(row)
 
     def page(
         self, owner: str, limit: int, cursor: str | None = None, status: Status | None = None, kind: str | None = None
@@ -79,14 +79,10 @@ class Jobs(JobRepository):
         wanted = [column == value for column, value in ((jobs.c.status, status), (jobs.c.kind, kind)) if value]
         return self._page(owner, limit, cursor, self._job, *wanted)
 
-    def request(self, owner: str, id: str) -> bytes:
+    def blob(self, owner: str, id: str, name: str) -> bytes | None:
+        """The job's `request`, its `file` until it ends, and then its `result` and `predictions`."""
         with self._database.read() as connection:
-            return self._blob(connection, self._find(connection, owner, id), "request")
-
-    def predictions(self, owner: str, id: str) -> pl.DataFrame | None:
-        with self._database.read() as connection:
-            content = blobs.read(connection, self._find(connection, owner, id).id, "predictions")
-        return None if content is None else pl.read_parquet(content)
+            return blobs.read(connection, self._find(connection, owner, id).id, name)
 
     def cancel(self, owner: str, id: str) -> Job:
         """A job that has ended stays as it is."""
@@ -136,9 +132,8 @@ class Jobs(JobRepository):
             )
 
     def _with_result(self, connection: Connection, row: Record) -> Job:
-        return self._job(row, self._blob(connection, row, "result") if row.status == "succeeded" else None)
-
-    def _blob(self, connection: Connection, row: Record, name: str) -> bytes:
-        if (content := blobs.read(connection, row.id, name)) is None:
+        if row.status != "succeeded":
+            return self._job(row)
+        if (result := blobs.read(connection, row.id, "result")) is None:
             raise self._missing(row.id)
-        return content
+        return self._job(row, result)

@@ -16,6 +16,7 @@ _RUNNING = jobs.c.status == "running"
 _BUSY = jobs.alias("busy")
 _OWNERS_RUNNING = select(func.count()).where(_BUSY.c.status == "running", _BUSY.c.owner == jobs.c.owner)
 _DATASET_BYTES = select(datasets.c.size).where(datasets.c.id == jobs.c.dataset).scalar_subquery()
+_INPUT_BYTES = jobs.c.size + func.coalesce(_DATASET_BYTES, 0)
 
 
 class Leases(JobRepository):
@@ -26,7 +27,7 @@ class Leases(JobRepository):
             .where(
                 (jobs.c.status == "queued") | (_RUNNING & (jobs.c.leased_until < self._now)),
                 jobs.c.id.not_in(bindparam("held")),
-                jobs.c.owner.not_in(bindparam("only_new_of")) | (jobs.c.attempt == 0),
+                jobs.c.owner.not_in(bindparam("only_small_of")) | (bindparam("small_bytes") >= _INPUT_BYTES),
                 jobs.c.owner.not_in(bindparam("none_of")),
                 (bindparam("older_than", type_=Double) == 0)
                 | (jobs.c.created_at < self._now - bindparam("older_than")),
@@ -38,20 +39,27 @@ class Leases(JobRepository):
         self,
         runner: str,
         held: Sequence[str] = (),
-        only_new_of: Sequence[str] = (),
         none_of: Sequence[str] = (),
+        only_small_of: Sequence[str] = (),
+        small_bytes: int = 0,
         older_than: float = 0,
     ) -> Claim | None:
         """Take a job that is queued or whose lease has run out: the oldest of the owner with the fewest running.
 
-        `held` are jobs to pass over. `only_new_of` and `none_of` are owners.
+        `held` are jobs to pass over. `none_of` and `only_small_of` are owners.
         """
-        wanted = {"held": held, "only_new_of": only_new_of, "none_of": none_of, "older_than": older_than}
+        wanted = {
+            "held": held,
+            "none_of": none_of,
+            "only_small_of": only_small_of,
+            "small_bytes": small_bytes,
+            "older_than": older_than,
+        }
         with self._database.read() as connection:  # Most calls find nothing, and need no turn to write.
             if connection.scalar(self._claimable, wanted) is None:
                 return None
         first = (
-            self._claimable.add_columns(jobs.c.size + func.coalesce(_DATASET_BYTES, 0))
+            self._claimable.add_columns(_INPUT_BYTES)
             .order_by(_OWNERS_RUNNING.scalar_subquery(), jobs.c.created_at, jobs.c.id)
             .with_for_update(skip_locked=True)
         )

@@ -10,7 +10,8 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from multiprocessing.connection import Connection
+
+from tenfold.server.workers.channel import Channel
 
 ONE_THREAD = dict.fromkeys(
     [f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")]
@@ -42,14 +43,14 @@ class ForkServer:
             self._requests, theirs = socket.socketpair()
             with theirs:
                 self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "tenfold.server.jobs.worker", str(theirs.fileno())],
+                    [sys.executable, "-P", "-m", "tenfold.server.workers.main", str(theirs.fileno())],
                     stdin=self._lifeline,
                     pass_fds=[theirs.fileno()],
                     env=KEEP_FREED_MEMORY | inherited | ONE_THREAD | MACOS_FORK | path,
-                    process_group=0,  # Ctrl-C is for the runner, which ends its workers itself.
+                    process_group=0,  # Ctrl-C is for the server, which ends its workers itself.
                 )
 
-    def fork(self) -> Connection:
+    def fork(self) -> Channel:
         """A connection to a new worker. It reaches its end if the worker never starts."""
         ours, theirs = socket.socketpair()
         with self._lock, ours, theirs:
@@ -57,7 +58,7 @@ class ForkServer:
             with suppress(OSError):
                 socket.send_fds(self._requests, [b"f"], [theirs.fileno()])
                 self._requests.recv(1)  # macOS loses a descriptor that is closed before it has arrived.
-            return Connection(ours.detach())
+            return Channel(socket.socket(fileno=ours.detach()))
 
     def _stop(self) -> None:
         if process := self._process:

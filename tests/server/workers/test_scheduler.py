@@ -1,8 +1,10 @@
-from tenfold.server.jobs.scheduler import Scheduler, Share, Ticket
+import pytest
+
+from tenfold.server.workers.scheduler import SPARES, Scheduler, Share, Ticket
 
 
 def queue(scheduler, share, count):
-    scheduler.waiting += [Ticket(share, b"") for _ in range(count)]
+    scheduler.waiting += [Ticket(share, print) for _ in range(count)]
     return share
 
 
@@ -19,32 +21,39 @@ def test_jobs_take_turns_whatever_the_order_of_their_tasks():
     assert order == shares * 2
 
 
-def test_the_newest_brief_jobs_start_beside_full_cores():
+def test_brief_jobs_start_beside_full_cores():
     scheduler = Scheduler(cores=2)
     long = queue(scheduler, Share(seconds=60), 4)
     assert start_all(scheduler) == [long, long]
     queue(scheduler, Share(seconds=60), 4)
     brief = [queue(scheduler, Share(), 4) for _ in range(3)]
-    assert start_all(scheduler) == [brief[2], brief[1]]
+    assert start_all(scheduler) == brief[:2]
 
 
 def test_a_longer_job_starts_beside_full_cores_only_when_they_are_stuck():
     scheduler = Scheduler(cores=1)
     queue(scheduler, Share(seconds=60), 1)
     stuck = scheduler.start_next()
-    queue(scheduler, Share(seconds=60, was_evicted=True), 1)
     medium = queue(scheduler, Share(seconds=60), 2)
     assert start_all(scheduler) == []
     stuck.seconds = 600
     assert start_all(scheduler) == [medium]
 
 
-def test_a_task_is_evicted_only_for_a_job_that_waits_and_only_the_youngest():
+def test_an_owner_without_a_worker_gets_one_when_another_has_taken_every_spare():
     scheduler = Scheduler(cores=1)
-    old, young = scheduler.running = [Ticket(Share(seconds=seconds), b"", seconds=seconds) for seconds in (600, 5)]
-    assert not scheduler.evicts(young)
-    queue(scheduler, Share(), 1)
-    assert (scheduler.evicts(old), scheduler.evicts(young), young.share.was_evicted) == (False, True, True)
+    scheduler.running = [Ticket(Share(seconds=600, owner="ann"), print, seconds=600) for _ in range(1 + SPARES)]
+    queue(scheduler, Share(owner="ann"), 1)
+    bob = queue(scheduler, Share(seconds=60, owner="bob"), 2)
+    assert start_all(scheduler) == [bob]
+
+
+@pytest.mark.parametrize(("others", "parts", "threads"), [(0, 1, 8), (0, 3, 2), (0, 9, 1), (2, 2, 3)])
+def test_idle_cores_are_divided_among_a_jobs_last_parts(others, parts, threads):
+    scheduler = Scheduler(cores=8)
+    scheduler.running = [Ticket(Share(), print) for _ in range(others)]
+    queue(scheduler, Share(parts_left=parts), parts)
+    assert {ticket.threads for ticket in iter(scheduler.start_next, None)} == {threads}
 
 
 def test_owners_take_turns_however_many_jobs_each_has():

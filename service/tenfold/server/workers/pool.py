@@ -2,51 +2,63 @@
 
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, Self
 
 import structlog
 
 from tenfold.errors import TenfoldError
-from tenfold.server.jobs import machine
-from tenfold.server.jobs.failures import CrashError, Failure, MemoryLimitError
-from tenfold.server.jobs.process import LOST, Process
-from tenfold.server.jobs.scheduler import Scheduler, Share, Ticket
+from tenfold.server.workers import warming
+from tenfold.server.workers.context import Task
+from tenfold.server.workers.failures import CrashError, Failure, MemoryLimitError
+from tenfold.server.workers.memory import MEMORY_GUARD
+from tenfold.server.workers.process import LOST, Process
+from tenfold.server.workers.scheduler import Scheduler, Share, Ticket
 
-SPARES = 3
-"""Workers beyond one a core. One is kept idle for the next short study; the others start as needed."""
 CRASH_RETRIES = 3
 IDLE_SECONDS = 5
-BLOATED_BYTES = 256 << 20
+BLOATED_BYTES = 512 << 20
+
+_NO_ANSWER = object()
 
 log = structlog.get_logger()
 
 
 class _Interrupted(Exception):
-    """The task was cancelled or evicted, and its worker must go."""
+    """The task was cancelled, and its worker must go."""
 
 
 @dataclass(eq=False)
 class Lane:
     process: Process
     inbox: SimpleQueue[Ticket | None] = field(default_factory=SimpleQueue)
-    memory: int = 0
 
 
 class Pool:
-    def __init__(self, cores: int) -> None:
+    """`resident` workers and one spare are always warm. A task is tried `retries` more times if its worker dies."""
+
+    def __init__(self, noun: str, cores: int, resident: int, retries: int, warm: Callable[[], None]) -> None:
         self.cores, self.ready, self.crashes = cores, False, 0
-        self._memory = int(0.8 * machine.memory_bytes())
+        self._noun, self._resident, self._retries, self._warm = noun, resident, retries, warm
         self._lock = threading.RLock()
         self._scheduler = Scheduler(cores)
         self._lanes: list[Lane] = []
         self._idle: list[Lane] = []
         self._starting = 0
         self._is_open = False
+
+    @classmethod
+    def for_jobs(cls, cores: int) -> Self:
+        return cls("job", cores, cores, CRASH_RETRIES, warming.warm_for_jobs)
+
+    @classmethod
+    def for_requests(cls, cores: int) -> Self:
+        return cls("request", cores, 1, 1, partial(warming.warm_for_requests, cores))
 
     def start(self) -> None:
         with self._lock:
@@ -60,7 +72,7 @@ class Pool:
                 lane.process.kill()
                 lane.inbox.put(None)
 
-    def submit(self, share: Share, task: bytes) -> Future[Any]:
+    def submit(self, share: Share, task: Task) -> Future[Any]:
         """The future gives the task's answer or a Failure. Cancelling it kills the task."""
         ticket = Ticket(share, task)
         with self._lock:
@@ -81,16 +93,20 @@ class Pool:
             self._idle.remove(lane)
             lane.inbox.put(ticket)
         # The first worker starts alone, so that only one has to compile the kernels.
-        wanted = min(max(self.cores, len(self._scheduler.running)) + 1, self.cores + SPARES) if self.ready else 1
+        wanted = min(self._needed() + 1, self._scheduler.most_workers) if self.ready else 1
         for _ in range(wanted - len(self._lanes) - self._starting):
             self._starting += 1
             threading.Thread(target=self._keep_lane, name="tenfold-lane", daemon=True).start()
+
+    def _needed(self) -> int:
+        running, waiting = len(self._scheduler.running), len(self._scheduler.waiting)
+        return max(self._resident, running, min(running + waiting, self.cores))
 
     def _keep_lane(self) -> None:
         if (lane := self._open_lane()) is None:
             return
         try:
-            while (ticket := self._next_ticket(lane)) and self._run(lane, ticket):
+            while self._run_next(lane):
                 pass
         finally:
             lane.process.close()
@@ -101,7 +117,8 @@ class Pool:
     def _open_lane(self) -> Lane | None:
         lane = None
         try:
-            lane = Lane(Process())
+            lane = Lane(Process(self._warm))
+            MEMORY_GUARD.add(lane.process)
         except LOST as error:
             if self._is_open:
                 log.error("worker_did_not_start", cause=repr(error))
@@ -128,42 +145,46 @@ class Pool:
                     return None
 
     def _should_retire(self, lane: Lane) -> bool:
-        if len(self._idle) > max(self.cores - len(self._scheduler.running), 0) + 1:
+        if len(self._idle) > self._needed() - len(self._scheduler.running) + 1 and lane is self._idle[0]:
             return True
         try:
-            return lane.process.is_lost() or lane.process.memory() > BLOATED_BYTES
+            return lane.process.is_lost() or lane.process.measure() > BLOATED_BYTES
         except LOST:
             return True
 
-    def _run(self, lane: Lane, ticket: Ticket) -> bool:
+    def _run_next(self, lane: Lane) -> bool:
         """Whether the worker can go on. A task left without an answer waits for another worker."""
+        if (ticket := self._next_ticket(lane)) is None:
+            return False
         started = time.monotonic()
         answer, is_usable = self._attempt(lane, ticket, started)
         with self._lock:
             self._charge(ticket, started)
-            lane.memory = 0
-            if ticket in self._scheduler.running:
-                self._scheduler.running.remove(ticket)
-            if answer is None:
+            self._scheduler.running.remove(ticket)
+            if answer is _NO_ANSWER:
                 self._scheduler.waiting.insert(0, ticket)
-            else:
-                with suppress(InvalidStateError):  # It was cancelled.
-                    ticket.future.set_result(answer)
             if is_usable:
                 self._idle.append(lane)
                 self._balance()
+        if answer is not _NO_ANSWER:
+            with suppress(InvalidStateError):  # It was cancelled.
+                ticket.future.set_result(answer)
+        with suppress(*LOST):
+            lane.process.measure()
         return is_usable
 
     def _attempt(self, lane: Lane, ticket: Ticket, started: float) -> tuple[Any, bool]:
         try:
             if lane.process.is_lost():
-                return None, False
+                return _NO_ANSWER, False
             return lane.process.run(ticket, partial(self._watch, lane, ticket, started)), True
         except _Interrupted:
-            return None, False
+            return _NO_ANSWER, False
         except TenfoldError as error:
             return Failure(error.problem()), False
         except LOST:
+            if lane.process.ran_out_of_memory:
+                return Failure(MemoryLimitError(self._noun).problem()), False
             return self._note_crash(ticket), False
         except Exception as error:
             return Failure.of_fault(error), False
@@ -174,26 +195,21 @@ class Pool:
         ticket.seconds = seconds
 
     def _watch(self, lane: Lane, ticket: Ticket, started: float) -> None:
-        lane.memory, limit = lane.process.memory(), ticket.share.memory_limit
+        gained, limit = lane.process.measure(), ticket.share.memory_limit
         if ticket.future.cancelled():
             raise _Interrupted
-        if limit and lane.memory > limit:
-            raise MemoryLimitError(f"the limit of {limit:,} bytes")
+        if limit and gained > limit:
+            raise MemoryLimitError(self._noun, limit)
+        MEMORY_GUARD.check()
         with self._lock:
             self._charge(ticket, started)
-            used = [other.memory for other in self._lanes]
-            if not limit and sum(used) > self._memory and lane.memory == max(used):
-                raise MemoryLimitError(f"the limit of {self._memory:,} bytes that all fits share")
-            if len(self._scheduler.running) == self.cores + SPARES and self._scheduler.evicts(ticket):
-                self._scheduler.running.remove(ticket)  # At once, so that no second task is evicted too.
-                raise _Interrupted
             self._balance()
 
-    def _note_crash(self, ticket: Ticket) -> Failure | None:
+    def _note_crash(self, ticket: Ticket) -> object:
         if self._is_open:
             log.warning("worker_died")
             self.crashes += 1
             ticket.crashes += 1
-        if ticket.crashes <= CRASH_RETRIES:
-            return None
-        return Failure(CrashError("process that fits", ticket.crashes).problem())
+        if ticket.crashes <= self._retries:
+            return _NO_ANSWER
+        return Failure(CrashError("worker", self._noun, ticket.crashes).problem())

@@ -1,0 +1,34 @@
+"""Reading an upload into the form that is stored."""
+
+from typing import Any, NamedTuple
+
+from pydantic import Field
+
+from tenfold.errors import InputError
+from tenfold.server.handlers.context import RequestContext
+from tenfold.server.handlers.payload import Payload
+from tenfold.tables import TableSpec
+from tenfold.tables.samples import sample_table
+
+
+class DatasetUpload(TableSpec):
+    name: str | None = Field(default=None, max_length=200)
+    expires_in: float | None = Field(default=None, gt=0, le=1e10)
+
+
+class ReadUpload(NamedTuple):
+    content: bytes
+    description: dict[str, Any]
+    expires_in: float | None
+
+
+def read_upload(context: RequestContext, payload: Payload) -> ReadUpload:
+    upload = payload.parse(DatasetUpload, context.limits)
+    if (table := payload.table(upload, context)) is None:
+        raise InputError("The form has no part named 'file'. Send the table as in `-F file=@table.csv`.", "/file")
+    description = table.describe().model_dump(mode="json") | {"name": upload.name or payload.filename}
+    return ReadUpload(table.to_bytes(), description, upload.expires_in)
+
+
+def describe_sample(_: RequestContext, name: str) -> dict[str, Any]:
+    return sample_table(name).describe().model_dump(mode="json")
