@@ -26,6 +26,7 @@ from tenfold.evaluation.rows import MOST_ROWS, QUICK_ROWS, Kept, RowsResult
 from tenfold.inference.calibration import Calibration
 from tenfold.inference.curves import Curves, model_curves
 from tenfold.inference.estimates import Evaluation, Inference, merged
+from tenfold.inference.models import constant_model
 from tenfold.inference.sampling import SamplingDesign
 from tenfold.inference.thresholds import Aim, BestThreshold, ThresholdRule, best_threshold
 from tenfold.limits import Limits
@@ -83,6 +84,7 @@ class MajorityBaseline(Result):
 
     label: Label
     metrics: dict[str, float]
+    """`expected_cost` is that of always predicting the cheapest class."""
 
 
 class ClassificationResult(RowsResult):
@@ -282,11 +284,11 @@ def _resampled_class(
 
 def _baseline(data: ClassInput, scores: ModelScores, estimates: dict[str, Estimate]) -> MajorityBaseline:
     sizes, rows = scores.class_weights, scores.model.rows
-    commonest, shares = int(sizes.argmax()), np.tile(sizes / sizes.sum(), (rows.classes, 1))
     truth = np.arange(rows.classes)
-    sample = Sample(Rows(truth, truth * 0 + commonest, shares, rows.classes, rows.positive, rows.options), sizes)
-    values = {name: float(METRICS[name].value(sample)) for name in _OF_BASELINE if name in estimates}
-    return MajorityBaseline(label=data.classes[commonest], metrics=values)
+    classes = Sample(Rows(truth, truth, None, rows.classes, rows.positive, rows.options), sizes)
+    metrics = [METRICS[name] for name in _OF_BASELINE if name in estimates]
+    values = {metric.name: float(metric.value(constant_model(classes, metric))) for metric in metrics}
+    return MajorityBaseline(label=data.classes[int(sizes.argmax())], metrics=values)
 
 
 def _add_curves(result: ClassificationResult, request: ClassificationRequest, scores: ModelScores) -> None:

@@ -17,18 +17,21 @@ from tenfold.metrics.sample import Rows
 from tenfold.schemas import Estimate, Notice
 from tenfold.tables.dataset import Dataset
 
-_AGAINST_BASELINE = ("accuracy", "r2")
+_AGAINST_BASELINE = ("expected_cost", "accuracy", "r2")
 
 
 def about_baseline(
     models: Models, metrics: Sequence[Metric], names: Sequence[str], estimates: Sequence[Mapping[str, Estimate]]
 ) -> list[Notice]:
-    """By accuracy or R², where every model has it."""
-    for metric in metrics:
-        if metric.name in _AGAINST_BASELINE and all(metric.name in own for own in estimates):
-            own = {index: each[metric.name] for index, each in enumerate(estimates)}
-            return models.baseline_warnings(metric, dict(enumerate(names)), own)
-    return []
+    """By cost where it is measured. Otherwise by accuracy or R², and by the metric that ranks several models."""
+    shared = {metric.name: metric for metric in metrics if all(metric.name in own for own in estimates)}
+    ranking = [name for name in list(shared)[:1] if len(names) > 1 and not (name == "mse" and "r2" in shared)]
+    judges = ["expected_cost"] if "expected_cost" in shared else dict.fromkeys([*ranking, *_AGAINST_BASELINE])
+    warnings = []
+    for name in filter(shared.__contains__, judges):
+        own = {index: each[name] for index, each in enumerate(estimates)}
+        warnings += models.baseline_warnings(shared[name], dict(enumerate(names)), own)
+    return warnings
 
 
 def about_own_baseline(evaluation: Evaluation, estimates: Mapping[str, Estimate], confidence: float) -> list[Notice]:

@@ -10,6 +10,7 @@ from tenfold.arrays import Floats, Ints
 from tenfold.errors import listing
 from tenfold.inference.distributions import holm
 from tenfold.inference.estimates import Inference
+from tenfold.metrics.label_metrics import cost_matrix
 from tenfold.metrics.metric import Metric
 from tenfold.metrics.ranking_metrics import class_weights
 from tenfold.metrics.sample import Sample
@@ -96,16 +97,20 @@ class Models(ABC):
         if not weak:
             return []
         named = listing(names[index] for index in weak if names[index]) or "these predictions"
-        guess = "commonest class" if constant.rows.classes else "quantile" if metric.name == "pinball" else "mean"
+        usual = "commonest class" if constant.rows.classes else "mean"
+        guess = {"pinball": "quantile", "expected_cost": "cheapest class"}.get(metric.name, usual)
         message = (
             f"Always predicting the {guess} gives {metric.name} {baseline * unit + 0:.4g}. Not clearly better than "
-            f"that: {named}. There may be little to predict, or too few rows to show it."
+            f"that: {named}."
         )
-        return [Notice(code="no_better_than_baseline", message=message)]
+        if len(weak) == len(shown):
+            message += " There may be little to predict, or too few rows to show it."
+        models = [names[index] for index in weak if names[index]] or None
+        return [Notice(code="no_better_than_baseline", message=message, models=models, metric=metric.name)]
 
 
 def constant_model(sample: Sample, metric: Metric) -> Sample:
-    """The same rows, predicted by the mean or quantile, or by the commonest class with the classes' shares."""
+    """These rows, predicted by the mean or quantile, or by the commonest or cheapest class with the classes' shares."""
     rows = sample.rows
     if metric.name == "pinball":
         level = np.quantile(rows.truth, rows.options.quantile, method="inverted_cdf", weights=sample.weights)
@@ -114,6 +119,7 @@ def constant_model(sample: Sample, metric: Metric) -> Sample:
         predicted, scores = np.full(len(rows), sample.mean(rows.truth)), None
     else:
         sizes = class_weights(sample)
-        predicted = np.full(len(rows), sizes.argmax())
+        label = (sizes @ cost_matrix(rows)).argmin() if metric.name == "expected_cost" else sizes.argmax()
+        predicted = np.full(len(rows), label)
         scores = np.broadcast_to(sizes / sizes.sum(), (len(rows), rows.classes))
     return Sample(replace(rows, predicted=predicted, scores=scores), sample.weights)
