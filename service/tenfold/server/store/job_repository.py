@@ -1,18 +1,20 @@
 """What an owner's and a runner's dealings with a job share: reading its row, and ending it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, update
+from sqlalchemy import Connection, bindparam, exists, update
 
 from tenfold.server.settings import Settings
 from tenfold.server.store import blobs
 from tenfold.server.store.database import Database
 from tenfold.server.store.records import UNFINISHED, Job, Status
 from tenfold.server.store.repository import Record, Repository, moment
-from tenfold.server.store.schema import jobs
+from tenfold.server.store.schema import chunks, jobs
 
 CLAIMED = (jobs.c.id == bindparam("job")) & (jobs.c.attempt == bindparam("claim")) & jobs.c.finished_at.is_(None)
+_HAS_PREDICTIONS = exists().where(chunks.c.holder == jobs.c.id, chunks.c.name == "predictions").label("has_predictions")
 
 
 class JobRepository(Repository):
@@ -20,6 +22,7 @@ class JobRepository(Repository):
 
     def __init__(self, database: Database, settings: Settings) -> None:
         super().__init__(database, settings)
+        self._visible, self._one = (query.add_columns(_HAS_PREDICTIONS) for query in (self._visible, self._one))
         self._ending = (
             update(jobs)
             .where(CLAIMED)
@@ -47,6 +50,7 @@ class JobRepository(Repository):
             expires_at=self._expiry(row),
             error=row.error,
             result=result,
+            has_predictions=getattr(row, "has_predictions", False),
         )
 
     def _end(
@@ -60,4 +64,4 @@ class JobRepository(Repository):
         blobs.keep_only(connection, id, "request")
         blobs.write(connection, id, outputs)
         self._count_bytes(connection, row.owner, added - row.file_size)
-        return self._job(row, outputs.get("result"))
+        return replace(self._job(row, outputs.get("result")), has_predictions="predictions" in outputs)

@@ -69,6 +69,7 @@ class Job:
     error: dict[str, Any] | None
     result: bytes | None
     """As JSON."""
+    has_predictions: bool = False
 
     @property
     def ended(self) -> bool:
