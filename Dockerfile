@@ -21,7 +21,9 @@ RUN python -c "from tenfold import fitting, metrics; fitting.warm(); metrics.war
 FROM python:3.11-slim-bookworm
 
 # LightGBM needs libgomp. The base image ships its standard library without bytecode.
-RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/* \
+# The fonts draw non-Latin labels in PNGs. The renderer takes any font that has a letter, so only plain ones stay.
+RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 fonts-noto-core fonts-wqy-microhei \
+    && rm -rf /var/lib/apt/lists/* && find /usr/share/fonts/truetype/noto -type f ! -name 'NotoSans*-Regular.ttf' -delete \
     && python -c "import compileall, sysconfig; compileall.compile_dir(sysconfig.get_path('stdlib'), quiet=2)" \
     && useradd --uid 10001 --home-dir /data --no-create-home tenfold \
     && install -d -o tenfold -g tenfold -m 700 /data

@@ -103,9 +103,9 @@ def _named_rows(names: Sequence[str], values: Sequence[str], *layers: Spec) -> S
     above = {"expr": f"-10 - {_LINE_HEIGHT} * (length(split(datum.name, '\\n')) - 1)"}
     left = _layer(rows, {"type": "text", "align": "left", "dy": above}, x={"value": 0}, text={"field": "name"})
     right = _layer(rows, {"type": "text", "align": "right", "dy": -10}, x={"value": "width"}, text={"field": "text"})
-    halo = left | {"mark": left["mark"] | {"stroke": "white", "strokeWidth": 4}}
+    halos = [text | {"mark": text["mark"] | {"stroke": "white", "strokeWidth": 4}} for text in (left, right)]
     row = _ROW + 1.5 * _LINE_HEIGHT * max(name.count("\n") for name in names)
-    return _spec(row * len(names), *layers, halo, left, right, encoding={"y": y})
+    return _spec(row * len(names), *layers, *halos, left, right, encoding={"y": y})
 
 
 def intervals(
@@ -194,6 +194,9 @@ def lines(
         _layer(_rows([0], [marks]), {"type": "circle", "size": 45, "color": GREY, "opacity": 1}, x=x, y=y),
         _layer(dashed, line | {"strokeDash": [5, 4], "strokeWidth": 1.5}, **drawn, **path),
     ]
+    if not marked:
+        lone = _rows(names, [each.points if len(each.points) == 1 else () for each in series])
+        layers.append(_layer(lone, {"type": "circle", "size": 120, "opacity": 1}, **drawn))
     if joined:
         dashes = {} if marked or dashed else {"strokeDash": _keyed(names, _DASHES)}
         layers.append(_layer(solid, line, **drawn, **path, **dashes))

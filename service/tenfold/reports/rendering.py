@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from tenfold.errors import listing
+from tenfold.reports.comparing import learner_of
 from tenfold.reports.kinds import REPORTS
 from tenfold.reports.names import renamed, short_labels
 from tenfold.reports.pages import report_page
@@ -89,8 +90,8 @@ def _model_names(result: Result) -> list[str]:
 
 def _with_models(warning: Notice, models: Sequence[str]) -> Notice:
     """Most warnings, and all that an earlier release stored, name their models only in the message."""
-    text = warning.message
-    named = [name for name in models if listing([name]) in text or text.startswith(f"{name[:60]}: ")]
+    text, names = warning.message, dict.fromkeys([*models, *map(learner_of, models)])
+    named = [name for name in names if listing([name]) in text or text.startswith(f"{name[:60]}: ")]
     return warning.model_copy(update={"models": warning.models or named})
 
 

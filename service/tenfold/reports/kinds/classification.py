@@ -25,6 +25,8 @@ def report(result: ClassificationResult, source: ReportContext) -> Report:
         for each in result.thresholds or []
         for name, estimate in each.corrected.items()
     ]
+    first = leading_metric(result.metrics, source, "")
+    metrics = dict(sorted(result.metrics.items(), key=lambda pair: pair[0] != first))
     return Report(
         "Classification metrics",
         " · ".join(facts),
@@ -36,7 +38,7 @@ def report(result: ClassificationResult, source: ReportContext) -> Report:
         ],
         [*confusion_chart(result.confusion_matrix, result.labels), *curve_charts(result.curves, classes)],
         [
-            metrics_grid(result.metrics, {"Baseline": result.baseline.metrics}),
+            metrics_grid(metrics, {"Baseline": result.baseline.metrics}),
             *risk_grid(result.curves),
             figures_table("Each class against the rest", "Class", per_class),
             grid(

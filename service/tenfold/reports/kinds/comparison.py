@@ -1,10 +1,12 @@
 """Several models' predictions for the same rows."""
 
+from collections.abc import Mapping, Sequence
+
 from tenfold.evaluation.comparison import ComparisonResult
 from tenfold.reports.comparing import best_first, comparison_charts, leading_metric, verdict
-from tenfold.reports.report import Report, ReportContext
-from tenfold.reports.tables import differences_grids, figures_table
-from tenfold.reports.wording import count
+from tenfold.reports.report import Report, ReportContext, ReportTable
+from tenfold.reports.tables import differences_grids, figures_table, grid
+from tenfold.reports.wording import count, heading, short
 from tenfold.schemas import Estimate
 
 
@@ -20,8 +22,17 @@ def report(result: ComparisonResult, source: ReportContext) -> Report:
         verdict(scores, result.differences, metric, source, result.warnings)[0],
         comparison_charts(scores, result.differences, metric, source),
         [
-            figures_table("Metrics", "Model", rows, first=metric),
+            _metrics_grid(rows, metric),
             *differences_grids(result.differences, metric, rows[0][0]),
         ],
         result.warnings,
     )
+
+
+def _metrics_grid(models: Sequence[tuple[str, Mapping[str, Estimate]]], first: str) -> ReportTable:
+    """The models run down the page, unless there are far more metrics."""
+    metrics = dict.fromkeys([first, *(metric for _, own in models for metric in own)])
+    if len(metrics) <= 3 * len(models):
+        return figures_table("Metrics", "Model", models, first=first)
+    rows = ([heading(metric), *(own.get(metric) for _, own in models)] for metric in metrics)
+    return grid("Metrics", ["Metric", *(short(name) for name, _ in models)], rows)

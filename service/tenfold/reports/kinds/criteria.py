@@ -153,9 +153,6 @@ def _charts(candidates: Sequence[CriteriaCandidate]) -> list[Chart]:
         for each in along
     ]
     one_family = len({each.type for each in along}) == 1
-    caption = "A criterion picks its lowest point. Criteria that agree may hide each other."
-    if not one_family:
-        caption += f" From the left: {joined([f'{quoted(each.name)} at {number(each.df.value)}' for each in along])}."
     found: list[Chart] = []
     for title, names in _SCALES.items():
         series = [
@@ -166,6 +163,11 @@ def _charts(candidates: Sequence[CriteriaCandidate]) -> list[Chart]:
             for name in names
         ]
 
+        caption = "A criterion picks its lowest point. Criteria that agree may hide each other."
+        drawn = [
+            each for each, known in zip(along, figures, strict=True) if any(known[n].value is not None for n in names)
+        ]
+        caption += f" From the left: {joined([f'{quoted(each.name)} at {number(each.df.value)}' for each in drawn])}."
         if spec := charts.lines(series, "Effective parameters", f"{title} (lower is better)", joined=one_family):
             name = f"criteria-{len(found) + 1}" if found else "criteria"
             found.append(Chart(name, f"{title} against complexity", caption, spec))

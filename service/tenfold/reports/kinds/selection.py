@@ -67,10 +67,16 @@ def report(result: SelectionResult, source: ReportContext) -> Report:
                 "candidates",
                 "Inner score of each candidate",
                 "These scores made the pick, so the best are optimistic."
-                + only(charts.MOST_BARS, len(scores), "picked or best"),
+                + only(charts.MOST_BARS, len(scores), "best or picked"),
                 charts.intervals(scores, axis(metric), pick=chosen.name),
             ),
-            *sweep_charts(result.candidates, lambda each: {"Inner score": each.inner_score}, axis(metric)),
+            *sweep_charts(
+                result.candidates,
+                lambda each: dict.fromkeys(
+                    ["Inner score", "The pick"][: 1 + (each.name == chosen.name)], each.inner_score
+                ),
+                axis(metric),
+            ),
             *out_of_sample_charts(result, result.data, source, None),
         ],
         [

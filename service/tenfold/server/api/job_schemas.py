@@ -71,7 +71,9 @@ AnyJob: Any = Annotated[Union[*JOB_MODELS.values()], Field(discriminator="kind")
 
 def summarise(job: Job) -> JobSummary:
     path = f"/v1/jobs/{job.id}"
-    links: dict[str, str | None] = {name: path if name == "self" else f"{path}/{name}" for name in JobLinks.model_fields}
+    links: dict[str, str | None] = {
+        name: path if name == "self" else f"{path}/{name}" for name in JobLinks.model_fields
+    }
     if job.ended and not job.has_predictions:
         links["predictions"] = None
     progress = JobProgress(done=job.done, total=job.total, eta_seconds=job.eta_seconds)
