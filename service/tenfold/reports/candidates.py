@@ -1,6 +1,6 @@
 """What the reports of studies share: the data, the candidates' pipelines, and sweeps along a setting."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ from tenfold.studies.setup import CandidateResult
 from tenfold.tables import DataReport
 
 _MOST_SWEEPS = 4
+_MOST_PIPELINES = 3
 
 C = TypeVar("C", bound=CandidateResult)
 
@@ -38,7 +39,11 @@ def splits(estimand: Estimand) -> str:
 
 def setup_grids(data: DataReport, candidates: Sequence[CandidateResult]) -> list[ReportTable]:
     """What ran, and on which columns and rows."""
-    named = {each.name: each for each in candidates}.values()
+    named, seen = [], Counter[str]()
+    for each in {each.name: each for each in candidates}.values():
+        seen[learner_of(each.name)] += 1
+        named += [each] if each.failure or seen[learner_of(each.name)] <= _MOST_PIPELINES else []
+    note = "" if len(named) == seen.total() else "The other candidates of a grid differ only in their settings."
     pipelines = (
         [each.name, " → ".join(each.pipeline) or None, _columns(each.features) if each.features else None, each.failure]
         for each in named
@@ -50,7 +55,7 @@ def setup_grids(data: DataReport, candidates: Sequence[CandidateResult]) -> list
         *([f"Ignored: {short(column.name)}", column.reason] for column in data.ignored),
     ]
     return [
-        grid("What ran", ["Candidate", "Pipeline", "Columns", "Failure"], pipelines),
+        grid("What ran", ["Candidate", "Pipeline", "Columns", "Failure"], pipelines, note),
         grid("Data", ["What", "Detail"], facts),
     ]
 
