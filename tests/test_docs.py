@@ -24,7 +24,7 @@ def blocks(page, language):
 
 def run(command, script, server):
     script = script.replace("localhost:8000", f"127.0.0.1:{server.port}")
-    ran = subprocess.run([*command, "-c", script], cwd=ROOT, capture_output=True, text=True, timeout=300, check=False)
+    ran = subprocess.run([*command, script], cwd=ROOT, capture_output=True, text=True, timeout=300, check=False)
     assert ran.returncode == 0, ran.stdout[-2000:] + ran.stderr[-2000:]
     assert '"status":"failed"' not in ran.stdout
     return ran.stdout
@@ -37,12 +37,18 @@ def curl_examples(page):
 @needs_curl
 @pytest.mark.parametrize("page", [page for page in PAGES if curl_examples(page)], ids=lambda page: page.name)
 def test_curl_examples_run(page, server):
-    assert run(["bash"], STRICT_SHELL + "\n".join(curl_examples(page)), server)
+    assert run(["bash", "-c"], STRICT_SHELL + "\n".join(curl_examples(page)), server)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_python_examples_run(page, server):
-    assert run([sys.executable], "\n".join(blocks(page, "python")), server)
+    assert run([sys.executable, "-c"], "\n".join(blocks(page, "python")), server)
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
+def test_the_javascript_example_runs(server):
+    [script] = blocks(ROOT / "docs/own-model.md", "js")
+    assert "'mine'" in run(["node", "--input-type=module", "-e"], script, server)
 
 
 def assert_abridges(shown, real):
@@ -59,7 +65,9 @@ def assert_abridges(shown, real):
 @needs_curl
 def test_the_readme_shows_the_real_answer(server):
     patient = curl_examples(PAGES[0])[0].replace("curl", "curl -H 'Prefer: wait=60'", 1)
-    assert_abridges(json.loads(blocks(PAGES[0], "json")[0]), json.loads(run(["bash"], STRICT_SHELL + patient, server)))
+    assert_abridges(
+        json.loads(blocks(PAGES[0], "json")[0]), json.loads(run(["bash", "-c"], STRICT_SHELL + patient, server))
+    )
 
 
 @each_page

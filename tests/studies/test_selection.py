@@ -48,7 +48,9 @@ def test_nested_folds_match_a_grid_search_in_each_outer_fold():
 def test_selection_agrees_with_a_tuned_learner():
     tuned = {"type": "ridge", "tune": {"alpha": ALPHAS}}
     error = run_study("error", DATA | {"learners": [tuned], "resampling": FOLDS}).result.candidates[0]
-    picked, wrapped = (select(**DATA, learners=[each], resampling=FOLDS) for each in (RIDGES, tuned))
+    picked, wrapped = (
+        select(**DATA, learners=[each], resampling=FOLDS, inner={"method": "kfold", "k": 5}) for each in (RIDGES, tuned)
+    )
     for result in (picked, wrapped):
         assert result.metrics["mse"].model_dump() == pytest.approx(error.metrics["mse"].model_dump())
     assert (wrapped.chosen.params, wrapped.stability) == (picked.chosen.params, picked.stability)

@@ -35,7 +35,7 @@ class LocalTransport:
     def study(self, kind: str, call: Call) -> "Outcome":
         plan = self.plan(kind, call)
         with self.progress_bar(sum(plan.fits)) as bar:
-            return plan.execute(partial(self.run, plan, plan.fits, bar))
+            return plan.execute(partial(self.run, fits=plan.fits, bar=bar))
 
     def plan(self, kind: str, call: Call) -> "Plan":
         from tenfold.studies import STUDIES, plan_study
@@ -45,7 +45,7 @@ class LocalTransport:
             request.learners[index] = request.learners[index].using(estimator)
         return plan_study(STUDIES[kind], request, call.file, _nothing_stored, self.limits)
 
-    def run(self, work: "Work", fits: Sequence[int], bar: "tqdm[None]", numbers: range) -> list["Part"]:
+    def run(self, work: "Work", numbers: range, fits: Sequence[int], bar: "tqdm[None]") -> list["Part"]:
         """The parts in order."""
         parts: dict[int, Part] = {}
         with closing(self._pool.run(work, numbers)) as running:

@@ -22,8 +22,8 @@ from typing import Any, Protocol
 
 import cloudpickle
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits as threads
 
+from tenfold.client.worker import run_part
 from tenfold.errors import TenfoldError
 from tenfold.studies import Part
 
@@ -90,11 +90,7 @@ class _Run:
             return None
 
     def here(self) -> None:
-        def run(number: int, count: int) -> Part:
-            with threads(count):
-                return self.work.run(number)
-
-        self._take_parts(run)
+        self._take_parts(partial(run_part, self.work))
 
     def on(self, worker: _Worker) -> None:
         with worker.lock, suppress(Exception):

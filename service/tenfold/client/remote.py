@@ -69,7 +69,7 @@ class RemoteTransport:
         splits = pl.read_parquet(self._post(f"/v1/studies/{kind}/splits", call, _PARQUET).content)
         own = OwnFits.of(setup.data, [each for each in setup.candidates if each.source in call.estimators], splits)
         with self._local.progress_bar(len(own.fits)) as bar:
-            parts = self._local.run(own, [1] * len(own.fits), bar, range(len(own.fits)))
+            parts = self._local.run(own, range(len(own.fits)), [1] * len(own.fits), bar)
         learners = list(call.fields["learners"])
         for index in call.estimators:
             predictions, diagnostics = own.of_learner(index, parts)

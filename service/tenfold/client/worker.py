@@ -7,9 +7,26 @@ import signal
 import sys
 import threading
 import traceback
+from functools import cache
 from typing import Any, BinaryIO, NoReturn
 
 from tenfold.errors import TenfoldError
+
+
+def run_part(work: Any, number: int, cores: int) -> Any:
+    """BLAS keeps to one thread, as on a server, since its rounding depends on their number."""
+    from tenfold.fitting import threads
+
+    with threads(cores), _blas().limit(limits=1):
+        return work.run(number)
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, and the controller sees only what is loaded.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def main() -> NoReturn:
@@ -18,15 +35,12 @@ def main() -> NoReturn:
     os.dup2(2, 1)  # What an estimator prints must not land among the answers.
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
-    from threadpoolctl import threadpool_limits as threads
-
     work: Any = None
     while True:
         message, answer = inbox.get(), None
         try:
             if isinstance(message, tuple):
-                with threads(message[1]):
-                    answer = work.run(message[0])
+                answer = run_part(work, *message)
             else:
                 work = message and pickle.loads(message)
         except Exception as error:

@@ -15,13 +15,17 @@ from tenfold.fitting.predictors import split_id
 from tenfold.fitting.preprocessing import Columns
 from tenfold.fitting.result import ResampleResult, training_rows
 from tenfold.fitting.run import FitOptions, Run, derived_seed, fit_seed
-from tenfold.fitting.tuning import InnerScores, Rule, Tuning, choose
+from tenfold.fitting.tuning import Heat, InnerScores, Rule, Tuning, choose
 from tenfold.learners import Candidate, Shape
+from tenfold.metrics import Predictions
 from tenfold.resampling import Split
 from tenfold.tables.dataset import Dataset
 
 _MOST_RANKED_CELLS = 10_000_000
 """How many inner predictions are held at once, where the families allow."""
+_FEWEST_RACED_SPLITS = 4
+_RACED_FROM_SECONDS = 0.5
+"""A pick that is guessed to be quicker than this scores every candidate in full."""
 
 
 class FitRequest(NamedTuple):
@@ -106,6 +110,13 @@ class Engine:
         """Score the candidates by the inner resampling of the split's training rows. Its test rows take no part."""
         return self._rank(self._chosen(which), split, errors)
 
+    def races(self, splits: Sequence[Split]) -> bool:
+        """Whether a pick over these splits is raced. Early blocks of time would be unfair to richer models."""
+        if not self._tuning.race or self.data.time is not None or len(splits) < _FEWEST_RACED_SPLITS:
+            return False
+        seconds = len(splits) * self.seconds(None, len(splits[0].train), len(splits[0].test))
+        return seconds > _RACED_FROM_SECONDS and len(self.families()) > 1
+
     def choose(
         self, scores: Floats, errors: Floats, rule: Rule = "best", which: Sequence[int] | None = None
     ) -> int | None:
@@ -158,10 +169,27 @@ class Engine:
             ranking.diagnostics.failures.update(dict.fromkeys(range(len(candidates)), cause))
             return ranking
         cells = len(splits) * len(splits[0].test) * len(inner.data.classes or [None])
-        for _, which in bundles(((len(each), each) for each in inner.families()), _MOST_RANKED_CELLS // max(cells, 1)):
+        bundled = bundles(((len(each), each) for each in inner.families()), _MOST_RANKED_CELLS // max(cells, 1))
+        if len(bundled) == 1 and inner.races(splits):
+            inner._race(splits, ranking, errors)
+            return ranking
+        for _, which in bundled:
             result = inner.predict(splits, which, scores=metric.needs != "predictions")
-            ranking.record(which, inner.data, result, metric, errors)
+            ranking.diagnostics.add(result.diagnostics, which)
+            ranking.record(which, inner.data, result.test, metric, errors)
         return ranking
+
+    def _race(self, splits: Sequence[Split], ranking: InnerScores, errors: bool) -> None:
+        metric, early = self._tuning.metric, len(splits) // 2
+        first = self.predict(splits[:early], scores=metric.needs != "predictions")
+        heat = Heat.of(self.data, first.test, metric, self.families())
+        which = np.flatnonzero(heat.survives)
+        rest = self.predict(splits[early:], which.tolist(), scores=metric.needs != "predictions")
+        ranking.diagnostics.add(first.diagnostics)
+        ranking.diagnostics.add(rest.diagnostics, which.tolist())
+        tested = Predictions.concatenate([first.test.of_candidates(which), rest.test])
+        ranking.record(which.tolist(), self.data, tested, metric, errors)
+        ranking.record_dropped(heat, metric)
 
     def _tune(self, candidate: Candidate, split: Split) -> int:
         ranking = self._rank(candidate.alternatives, split, errors=False)

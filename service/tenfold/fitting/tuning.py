@@ -6,11 +6,11 @@ from typing import Literal, Self
 
 import numpy as np
 
-from tenfold.arrays import Floats
+from tenfold.arrays import Bools, Floats
 from tenfold.fitting.diagnostics import FitDiagnostics
-from tenfold.fitting.result import ResampleResult
+from tenfold.inference.race import clearly_behind
 from tenfold.learners import Candidate
-from tenfold.metrics import METRICS, Metric, Scorer
+from tenfold.metrics import METRICS, Metric, Predictions, Scorer
 from tenfold.resampling import Resampling
 from tenfold.tables.dataset import Dataset
 
@@ -24,6 +24,7 @@ _TIED = 1e-12
 class Tuning:
     inner: Resampling
     select_by: str
+    race: bool = True
 
     @property
     def metric(self) -> Metric:
@@ -37,22 +38,46 @@ class InnerScores:
     scores: Floats
     errors: Floats
     diagnostics: FitDiagnostics
+    behind: Floats
+    """For a candidate that the race dropped, what its score would be if its gap to the best had held. Else NaN."""
 
     @classmethod
     def blank(cls, count: int) -> Self:
-        return cls(np.full(count, np.nan), np.full(count, np.nan), FitDiagnostics())
+        return cls(np.full(count, np.nan), np.full(count, np.nan), FitDiagnostics(), np.full(count, np.nan))
 
-    def record(self, positions: list[int], data: Dataset, result: ResampleResult, metric: Metric, errors: bool) -> None:
-        scorer = Scorer(data, result.test)
+    def record(self, positions: list[int], data: Dataset, tested: Predictions, metric: Metric, errors: bool) -> None:
+        scorer = Scorer(data, tested)
         self.scores[positions] = scorer.score(metric)
         if errors:
-            self.errors[positions] = _standard_errors(scorer, metric, len(np.unique(result.test.rows)), result)
-        self.diagnostics.add(result.diagnostics, positions)
+            self.errors[positions] = _standard_errors(scorer, metric, len(np.unique(tested.rows)), tested)
+
+    def record_dropped(self, heat: "Heat", metric: Metric) -> None:
+        """Call it once the survivors have their scores."""
+        best = int(metric.badness(self.scores).argmin())
+        scores = np.clip(heat.scores + self.scores[best] - heat.scores[best], metric.low, metric.high)
+        self.behind[:] = np.where(heat.survives, np.nan, scores)
 
 
-def _standard_errors(scorer: Scorer, metric: Metric, rows: int, result: ResampleResult) -> Floats:
+@dataclass(frozen=True)
+class Heat:
+    """The first splits of a race (Maron and Moore), after which the clearly beaten candidates are fitted no more."""
+
+    scores: Floats
+    survives: Bools
+
+    @classmethod
+    def of(cls, data: Dataset, tested: Predictions, metric: Metric, families: list[list[int]]) -> Self:
+        """A family shares its fits, so it goes on whole unless all of it is beaten."""
+        scorer = Scorer(data, tested)
+        survives = ~clearly_behind(scorer, metric, tested.rows if data.units is None else data.units[tested.rows])
+        for family in families:
+            survives[family] = survives[family].any()
+        return cls(scorer.score(metric), survives)
+
+
+def _standard_errors(scorer: Scorer, metric: Metric, rows: int, tested: Predictions) -> Floats:
     """The spread of the splits over the root of their number in one repeat; without such splits, that of the rows."""
-    predicted, splits = len(result.test.rows), len(result.test.bounds) - 1
+    predicted, splits = len(tested.rows), len(tested.bounds) - 1
     if 1 < splits < predicted:
         figures = np.ma.masked_invalid(scorer.by_split(metric))
         errors = figures.std(axis=1, ddof=1) / np.sqrt(max(splits * rows / predicted, 1))

@@ -31,4 +31,4 @@ def run_study(kind: str, body: dict[str, Any], file: bytes | None = None) -> Out
     """Run a study in this process, one part after another."""
     study = STUDIES[kind]
     plan = plan_study(study, validate(study.request, body), file, lambda _: None, Limits())
-    return plan.execute(lambda numbers: map(plan.run, numbers))
+    return plan.execute(lambda stage, numbers: map(stage.run, numbers))

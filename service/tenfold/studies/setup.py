@@ -45,7 +45,9 @@ class StudyRequest(DataSpec, JobRequest):
     quantile: float | None = Field(default=None, gt=0, lt=1)
     """The quantile that the learners predict, which puts `pinball` first. By default, that of their own loss."""
     inner: Resampling | None = None
-    """The resampling inside every pick: 5 folds by default."""
+    """The resampling inside every pick. By default 5 folds, or in `selection` the other outer folds."""
+    race: bool = True
+    """Whether a slow pick stops fitting the candidates that are clearly beaten."""
     threshold: float | None = None
     """The probability from which the positive class is predicted."""
 
@@ -144,7 +146,7 @@ def set_up(
     if (quantile := _choose_quantile(request, data, candidates)) is not None:
         data = replace(data, metric_options={**data.metric_options, "quantile": quantile})
     metrics, select_by = _choose_metrics(request, data, candidates)
-    tuning = Tuning(inner or default_inner(data), select_by)
+    tuning = Tuning(inner or default_inner(data), select_by, request.race)
     if resampling is None and data.time is None and not problems:
         _check_drift(request, data, candidates)
     with _explaining_groups(request, prepared.report):

@@ -55,7 +55,7 @@ class Plan(ABC):
     fits: Sequence[int]
     """How many models each part fits; its length is the number of parts."""
     checkpoints: Sequence[int] = ()
-    """Rising counts of parts after which the study may stop early, if `enough` says so."""
+    """Rising counts of parts after which the study may stop early, if `enough` says so, or `decide` how to go on."""
 
     @abstractmethod
     def run(self, part: int) -> Part: ...
@@ -68,17 +68,27 @@ class Plan(ABC):
         """Whether the parts up to a checkpoint suffice."""
         return False
 
+    def decide(self, parts: Sequence[Part]) -> Part:
+        """What the parts after a checkpoint need to know of those before it."""
+        return {}
+
+    def given(self, decision: Part) -> "Plan":
+        """The plan that runs the parts after that checkpoint."""
+        return self
+
     @abstractmethod
     def summarise(self, parts: Sequence[Part]) -> Outcome:
         """`parts` is in order, and may load each part only as it is read."""
 
-    def execute(self, run: Callable[[range], Iterable[Part]]) -> Outcome:
-        """The whole study in this process, where `run` gives the parts with these numbers, in order."""
+    def execute(self, run: Callable[["Plan", range], Iterable[Part]]) -> Outcome:
+        """The whole study in this process, where `run` gives a plan's parts with these numbers, in order."""
+        plan: Plan = self
         parts: list[Part] = []
         for stop in (*self.checkpoints, len(self.fits)):
-            parts += run(range(len(parts), stop))
-            if stop < len(self.fits) and self.enough(parts):
+            parts += run(plan, range(len(parts), stop))
+            if stop == len(self.fits) or self.enough(parts):
                 break
+            plan = self.given(self.decide(parts))
         return self.summarise(parts)
 
 

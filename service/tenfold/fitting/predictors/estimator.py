@@ -12,6 +12,7 @@ from tenfold.fitting.predictors.predictor import Fit, Predictor, in_all_classes
 from tenfold.learners import Answer, Candidate, load
 from tenfold.learners.external import External, OwnEstimator
 from tenfold.learners.sent import are_probabilities
+from tenfold.learners.threads import openmp
 from tenfold.tables import canonical
 
 
@@ -29,7 +30,7 @@ class EstimatorPredictor(Predictor):
         own, data = external.source, self.columns.data
         assert isinstance(own, OwnEstimator)
         y = data.y[self.train] if data.classes is None else _as_array(data.classes)[data.y[self.train]]
-        with load("sklearn:config_context")(**own.config):
+        with load("sklearn:config_context")(**own.config), openmp(len(self.train) * max(len(external.columns), 1)):
             model = own.build(external.choices, self.seed)
             model.fit(self._rows(own, external, self.train), y)
             X = self._rows(own, external, self.query)

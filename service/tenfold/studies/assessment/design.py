@@ -84,6 +84,8 @@ class ResamplingDesign:
     """The predictions of this many splits outlive their scoring."""
     own_splits: bool = True
     """False where others stand in for the resampling's own."""
+    probe: Split | None = None
+    """One fold of a second shuffle. After a single repeat, it measures how a row's loss varies between fits."""
 
     @classmethod
     def of(
@@ -141,7 +143,9 @@ class ResamplingDesign:
         blocks = Blocks.of(
             self.data, rounds, len(starts), ratio * (not self.is_holdout), rows_count_once=self.is_bootstrap
         )
-        if self._compares_training:
+        if self.probe is not None:
+            blocks = blocks.also_trained(self.probe.test)
+        elif self._compares_training:
             blocks = blocks.also_trained(training_rows([self.last], True, self._training_limit)[0])
         return blocks.tested_in(size) if folds else blocks
 
@@ -149,7 +153,7 @@ class ResamplingDesign:
     def _compares_training(self) -> bool:
         """On a large table, the training rows that are scored anyway stand in for a second repeat."""
         single = self.own_splits and isinstance(self.splits, Folds) and len(self.splits) == self.round_size
-        return single and len(self.data) >= ONE_REPEAT_FROM
+        return single and self.probe is None and len(self.data) >= ONE_REPEAT_FROM
 
     @property
     def _training_limit(self) -> int:
@@ -164,7 +168,7 @@ class ResamplingDesign:
     def runs(self) -> list[slice]:
         """All that there is to fit, in as few batches as possible."""
         count = len(self.splits)
-        return [slice(0, count), slice(count, count + 1)][: 1 + self.is_bootstrap]
+        return [slice(0, count), slice(count, count + 1)][: 1 + (self.is_bootstrap or self.probe is not None)]
 
     def cut(self, engine: Engine, limits: Limits) -> list[Batch]:
         self.check_size(len(engine.candidates), limits)
@@ -190,6 +194,9 @@ class ResamplingDesign:
         part = fitted.diagnostics.pack()
         part["picks"] = [[position, picks.tolist()] for position, picks in fitted.picks.items()]
         part["outputs"] = fitted.test.outputs
+        if run.start == len(self.splits) and self.probe is not None:
+            accumulator.add_trained(Scorer(self.data, fitted.test), self.metrics, self.blocks)
+            return part | accumulator.pack()
         if run.start == len(self.splits):
             measure_training(accumulator, Scorer(self.data, fitted.test), self.metrics, no_information=True)
             return part | accumulator.pack()
@@ -238,7 +245,7 @@ class ResamplingDesign:
     def _fits_of(self, run: slice) -> tuple[Sequence[Split], dict[str, Any]]:
         """A run's splits, and which of their training rows to predict."""
         if run.start == len(self.splits):
-            return [self.everything], {}
+            return [self.probe or self.everything], {}
         if isinstance(self.resampling, Bootstrap):
             return self.splits[run], {"train": self.resampling.estimator == "optimism"}
         # One model's training error costs no extra fit, and a sample of its rows keeps slow predictors in bounds.

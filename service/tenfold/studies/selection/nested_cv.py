@@ -1,6 +1,6 @@
 """Choosing a candidate, treated as a learner of its own, so that the choice is assessed like any fit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +22,8 @@ class NestedSelection:
     engine: Engine
     metric: Metric
     rule: Rule
+    rank: Callable[[Split], InnerScores]
+    """The candidates' scores within a split's training rows."""
     picks: list[dict[str, Any]] = field(default_factory=list)
     diagnostics: FitDiagnostics = field(default_factory=FitDiagnostics)
     ranking: InnerScores = field(init=False)
@@ -43,11 +45,12 @@ class NestedSelection:
             **self.diagnostics.pack("inner_"),
             "inner_scores": self.ranking.scores,
             "inner_errors": self.ranking.errors,
+            "inner_behind": self.ranking.behind,
         }
 
     def _fit(self, split: Split, wanted: dict[str, Any]) -> ResampleResult:
         """A pick whose own fit fails gives way to the next."""
-        self.ranking = ranking = self.engine.rank(split)
+        self.ranking = ranking = self.rank(split)
         self.diagnostics.add(ranking.diagnostics)
         while (pick := self.engine.choose(ranking.scores, ranking.errors, self.rule)) is not None:
             fitted = self.engine.predict([split], [pick], **wanted)
