@@ -35,4 +35,4 @@ def test_parts_slice_like_a_list():
 
 def test_a_worker_with_other_libraries_refuses_to_fit():
     with pytest.raises(UnavailableError, match="Install the same"):
-        tasks.run([0], {"numpy": "1.0"}, None)
+        tasks.run([0], b"", {"numpy": "1.0"}, None)

@@ -116,9 +116,10 @@ class Execution:
         if self.claim.takeovers > TAKEOVERS:
             raise CrashError("runner", "job", self.claim.takeovers)
         fits, checkpoints = self._prepare()
+        decision = b""
         for count in [*(count for count in checkpoints if count < len(fits)), len(fits)]:
-            self._run_parts(count)
-            if count == len(fits) or self._ask(tasks.enough, count):
+            self._run_parts(count, decision)
+            if count == len(fits) or (decision := self._ask(tasks.decide, count)) is None:
                 break
         result, predictions = self._ask(tasks.summarise, count)
         return self._persist(self._leases.succeed, result, predictions, sum(fits[:count]))
@@ -144,7 +145,7 @@ class Execution:
         packed: tasks.Packed = self._next_answer()[1]
         return packed
 
-    def _run_parts(self, count: int) -> None:
+    def _run_parts(self, count: int, decision: bytes) -> None:
         """Two tasks a core are out at a time, so that no worker waits for this thread. Batches shrink near the end."""
         todo = deque(number for number in range(count) if number not in self._checkpoints.finished)
         while todo or self._flying:
@@ -154,7 +155,7 @@ class Execution:
             while todo and len(self._flying) < window:
                 size = min(max(len(todo) // (4 * max(place.cores, 1)), 1), BATCH_PARTS)
                 numbers = [todo.popleft() for _ in range(size)]
-                self._submit(place, numbers, tasks.run, numbers, versions())
+                self._submit(place, numbers, tasks.run, numbers, decision, versions())
             if landed := self._poll():
                 numbers, (parts, seconds) = landed
                 todo.extendleft(number for number in reversed(numbers) if number not in parts)

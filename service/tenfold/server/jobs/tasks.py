@@ -35,22 +35,25 @@ def make_plan(planner: Callable[[], Plan], _context: WorkerContext) -> Packed:
 
 
 def run(
-    numbers: Sequence[int], runner_versions: dict[str, str], context: WorkerContext
+    numbers: Sequence[int], decision: bytes, runner_versions: dict[str, str], context: WorkerContext
 ) -> tuple[dict[int, bytes], float]:
     """As many of the parts as fit in one turn, at least one, and the seconds they took."""
     if runner_versions != versions():
         raise UnavailableError(f"A worker has {versions()}, but the runner has {runner_versions}. Install the same.")
+    plan = context.plan().given(decode(decision)) if decision else context.plan()
     started, parts = time.monotonic(), {}
     for number in numbers:
         with threads(context.threads):
-            parts[number] = encode(context.plan().run(number))
+            parts[number] = encode(plan.run(number))
         if time.monotonic() - started > TURN_SECONDS:
             break
     return parts, time.monotonic() - started
 
 
-def enough(count: int, at_hand: Mapping[int, bytes], context: WorkerContext) -> bool:
-    return bool(context.plan().enough(Parts(range(count), at_hand, context)))
+def decide(count: int, at_hand: Mapping[int, bytes], context: WorkerContext) -> bytes | None:
+    """What the parts after a checkpoint need to know, or None where those before it suffice."""
+    plan, parts = context.plan(), Parts(range(count), at_hand, context)
+    return None if plan.enough(parts) else encode(plan.decide(parts))
 
 
 def summarise(count: int, at_hand: Mapping[int, bytes], context: WorkerContext) -> tuple[bytes, bytes | None]:
