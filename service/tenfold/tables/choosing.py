@@ -55,21 +55,18 @@ def read_features(
     read: dict[str, Typed] = {}
     identifiers: dict[str, Identifier] = {}
     # Leaving an identifier out of `features` does not make its rows independent.
-    passed_over = [name for name, reason in reasons.items() if reason == _NOT_ASKED and naming(name)]
-    for name in dict.fromkeys([*candidates, *passed_over]):
+    passed_over = {name for name, reason in reasons.items() if reason == _NOT_ASKED and naming(name)}
+    wanted = set(candidates)
+    for name in [*candidates, *sorted(passed_over)]:
         column = fields.measured(table.column(name, "/dataset" if spec.X is None else "/X"))
         try:
             lenient = (unasked or name in passed_over) and name not in named
-            typed = _read_unasked(name, column) if lenient else read_typed(column)
-            refuse_infinite(column, typed.values)
+            read[name], found = _read_column(name, column, fields, lenient)
         except InputError:
-            if needed and name in candidates:
+            if needed and name in wanted:
                 raise
             continue
-        if fields.table is not None and (found := find_identifier(name, column, typed)):
-            identifiers[name] = found
-        is_code = fields.used.get(name) == "/series" or (name in identifiers and identifiers[name].is_learnable)
-        read[name] = _as_category(column) if is_code and typed.type != "category" and not column.declared else typed
+        identifiers |= {name: found} if found else {}
 
     free = [each for name, each in identifiers.items() if name not in fields.used and (unasked or name in passed_over)]
     grouping, notices = choose_groups(spec, free, own_splits)
@@ -80,11 +77,9 @@ def read_features(
     chosen = Chosen(grouping=grouping)
     chosen.raw_columns = {name: name not in withheld for name in table.names if fields.used.get(name) not in _TARGETS}
     for name, typed in read.items():
-        if _is_short_text(typed) or (
-            name in identifiers and identifiers[name].naming in ("index", "identifier", "unit")
-        ):
+        if _names_rows(typed, identifiers.get(name)):
             chosen.identifiers.append(name)
-        if name not in candidates:
+        if name not in wanted:
             continue
         reason = reasons.pop(name, None) or (_why_unusable(typed) if unasked else None)
         if reason and name not in named:
@@ -100,6 +95,15 @@ def read_features(
         causes = " ".join(f"{column.name[:60]!r}: {column.reason}" for column in chosen.ignored[:5])
         raise InputError(f"No column is left to learn from. {causes}".rstrip(), "/features")
     return chosen
+
+
+def _read_column(name: str, column: Column, fields: Fields, lenient: bool) -> tuple[Typed, Identifier | None]:
+    """The numbers of a series, or of an identifier that can be learnt from, are read as a category."""
+    typed = _read_unasked(name, column) if lenient else read_typed(column)
+    refuse_infinite(column, typed.values)
+    found = None if fields.table is None else find_identifier(name, column, typed)
+    is_code = fields.used.get(name) == "/series" or (found is not None and found.is_learnable)
+    return (_as_category(column) if is_code and typed.type != "category" and not column.declared else typed), found
 
 
 def _why_no_feature(identifier: Identifier, grouping: Identifier | None, groups: Ints | None) -> str | None:
@@ -119,7 +123,9 @@ def _why_unusable(typed: Typed) -> str | None:
     return "It is empty." if np.isnan(typed.values).all() else None
 
 
-def _is_short_text(typed: Typed) -> bool:
+def _names_rows(typed: Typed, identifier: Identifier | None) -> bool:
+    if identifier is not None:
+        return identifier.naming not in ("code", "place")
     return typed.type == "text" and max(map(len, typed.levels or ()), default=0) <= _LONGEST_NAME
 
 
@@ -128,7 +134,7 @@ def _read_unasked(name: str, column: Column) -> Typed:
     try:
         return read_typed(column)
     except InputError as error:
-        if column.declared or naming(name) is None:
+        if column.declared or naming(name) not in ("index", "identifier", "code"):
             detail = f"{error.detail} To leave it out, name it in `exclude`."
             raise InputError(detail, column.pointer, **error.remedies, exclude=[name]) from None
         return _as_category(column)

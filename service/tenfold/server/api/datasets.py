@@ -9,11 +9,12 @@ from fastapi import APIRouter, Path, Request, Response
 from tenfold.errors import InputError
 from tenfold.schemas import Result
 from tenfold.server.api.intake import receive
-from tenfold.server.api.offloading import offload
-from tenfold.server.api.routing import BINARY, FORM, Cursor, Owner, PageSize, Shared, only_parameters
+from tenfold.server.api.offloading import Offloaded, offload
+from tenfold.server.api.routing import BINARY, FORM, Cursor, Owner, PageSize, Shared, add_computation, only_parameters
 from tenfold.server.handlers.context import JSON
-from tenfold.server.handlers.tables import describe_sample, read_upload
+from tenfold.server.handlers.tables import describe_sample, preview_table, read_upload
 from tenfold.server.store import StoredDataset
+from tenfold.studies.preview import Preview, PreviewRequest
 from tenfold.tables import SAMPLES, TableDescription
 
 _EXAMPLE = "rooms,district,price\n2,north,180\n3,south,240\n4,north,310\n3,north,255\n5,south,390\n"
@@ -64,6 +65,22 @@ async def upload_dataset(request: Request, owner: Owner, services: Shared) -> Re
     upload = await offload(request, read_upload, await receive(request, raw_is_file=True))
     stored = await asyncio.to_thread(services.store.datasets.add, owner, *upload)
     return Response(_entry(stored).model_dump_json(), 201, {"Location": f"/v1/datasets/{stored.id}"}, JSON)
+
+
+async def preview_dataset(request: Request) -> Response:
+    return Offloaded(preview_table, await receive(request))
+
+
+add_computation(
+    router,
+    "/preview",
+    preview_dataset,
+    body=PreviewRequest,
+    example={"dataset": "iris", "target": "target", "task": "classification"},
+    takes_file=True,
+    summary="See how a study would read each column and the target",
+    response_model=Preview,
+)
 
 
 @router.get("", dependencies=[only_parameters("limit", "cursor")])

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from tenfold.errors import InputError
-from tenfold.server.handlers.context import RequestContext
+from tenfold.server.handlers.context import Reply, RequestContext
 from tenfold.server.handlers.payload import Payload
+from tenfold.studies.preview import PreviewRequest, preview
 from tenfold.tables import TableSpec
 from tenfold.tables.samples import sample_table
 
@@ -28,6 +29,11 @@ def read_upload(context: RequestContext, payload: Payload) -> ReadUpload:
         raise InputError("The form has no part named 'file'. Send the table as in `-F file=@table.csv`.", "/file")
     description = table.describe().model_dump(mode="json") | {"name": upload.name or payload.filename}
     return ReadUpload(table.to_bytes(), description, upload.expires_in)
+
+
+def preview_table(context: RequestContext, payload: Payload) -> Reply:
+    request = payload.parse(PreviewRequest, context.limits)
+    return Reply(preview(request, payload.table(request, context), context.limits).model_dump_json().encode())
 
 
 def describe_sample(_: RequestContext, name: str) -> dict[str, Any]:
