@@ -103,7 +103,7 @@ class Models(ABC):
             f"Always predicting the {guess} gives {metric.name} {baseline * unit + 0:.4g}. Not clearly better than "
             f"that: {named}."
         )
-        if len(weak) == len(shown):
+        if len(weak) == len(shown) and metric.name != "expected_cost":  # A poor threshold can be the cause.
             message += " There may be little to predict, or too few rows to show it."
         models = [names[index] for index in weak if names[index]] or None
         return [Notice(code="no_better_than_baseline", message=message, models=models, metric=metric.name)]

@@ -78,11 +78,11 @@ def _without(pieces: Sequence[str], dropped: set[str]) -> str:
 
 
 def short_labels(names: Sequence[str]) -> dict[str, str]:
-    """The label of each name that is too long to show, and of its relatives."""
+    """The label of each name that is too long to show, and of the other candidates of its grid."""
     if all(len(name) <= LONGEST_LABEL for name in names):
         return {}
     labels = zip(names, distinct(names, LONGEST_LABEL), strict=True)
-    return {name: label for name, label in labels if label != name}
+    return {name: label for name, label in labels if len(name) > LONGEST_LABEL or ("=" in name and label != name)}
 
 
 def renamed(value: T, labels: Mapping[str, str]) -> T:
