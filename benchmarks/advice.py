@@ -1,7 +1,7 @@
 """Whether the advice of the bias-variance and learning-curve studies holds on fresh rows of large real tables.
 
 Both run with their defaults on samples of each table. Run `python -m benchmarks.advice [development]`. The methods were
-developed on the first four tables only. Truths are kept under ~/.cache/tenfold.
+developed on the first four tables only. Truths and each case are kept under ~/.cache/tenfold.
 """
 
 import io
@@ -91,14 +91,15 @@ class Population:
         found = self.study("error", frame, learners=specs, resampling=holdout, metrics=[metric], intervals=False)
         return [candidate.metrics[metric].value for candidate in found.candidates]
 
-    def expected_errors(self, rows: int, metric: str) -> Any:
+    def errors_at(self, rows: int, metric: str) -> Any:
+        """Learners by training sets."""
         path = CACHE / f"{self.name}-{rows}-{metric}.npy"
         if not path.exists():
             CACHE.mkdir(parents=True, exist_ok=True)
             np.save(
                 path, [self.fresh_errors(self.sample(rows, key), self.learners, metric) for key in range(TRUE_SETS)]
             )
-        return np.load(path).mean(axis=0)
+        return np.load(path).T
 
 
 def diagnoses(population: Population, rows: int) -> Iterator[dict[str, Any]]:
@@ -115,7 +116,7 @@ def diagnoses(population: Population, rows: int) -> Iterator[dict[str, Any]]:
             "learner": candidate.name,
             "claimed": claimed,
             "first": remedies[0],
-            "first gains": gains[remedies[0]] if claimed else np.nan,
+            "first gains": gains.get(remedies[0], np.nan),
             "best gains": max(gains.values()),
         }
 
@@ -123,8 +124,12 @@ def diagnoses(population: Population, rows: int) -> Iterator[dict[str, Any]]:
 def curves(population: Population) -> Iterator[dict[str, Any]]:
     trends = population.study("learning-curve", population.sample(CURVE_ROWS, "curve")).trends
     twice, metric = trends[0].projected[0].train_size, trends[0].metric
-    truths = (population.expected_errors(rows, metric) for rows in (twice // 4, twice // 2, twice))
-    for trend, half, whole, double in zip(trends, *truths, strict=True):
+    truths = (population.errors_at(rows, metric) for rows in (twice // 4, twice // 2, twice))
+    for trend, *draws in zip(trends, *truths, strict=True):
+        half, whole, double = np.mean(draws, axis=1)
+        doubt = 2 * np.sqrt(np.var(draws[:2], axis=1, ddof=1).sum() / TRUE_SETS)  # The true gain is measured too.
+        miss = trend.gain.value - (half - whole)
+        margin = trend.gain.value - trend.gain.lower if miss > 0 else trend.gain.upper - trend.gain.value
         gain, projected = (half - whole) / whole, trend.projected[0].metrics[metric]
         yield {
             "learner": trend.name,
@@ -132,7 +137,7 @@ def curves(population: Population) -> Iterator[dict[str, Any]]:
             "gain": trend.relative_gain,
             "true gain": gain,
             "wrong": {"gaining": gain < FLAT, "levelled_off": gain >= STEEP, "unclear": False}[trend.verdict],
-            "gain covered": trend.gain.lower <= half - whole <= trend.gain.upper,
+            "gain covered": abs(miss) <= np.hypot(margin, doubt),
             "covered": projected.lower <= double <= projected.upper,
             "off": projected.value / double - 1,
         }
@@ -144,7 +149,9 @@ def share(flags: pd.Series) -> str:
 
 def advice_row(label: str, cases: pd.DataFrame) -> list[str]:
     worthwhile = cases[cases["best gains"] >= TRUE_GAIN]
-    return [label, share(cases[cases.claimed]["first gains"] > 0), share(worthwhile.claimed)]
+    helped, advised = cases["first gains"] > 0, cases["first gains"].notna()
+    flags = helped[cases.claimed], worthwhile.claimed, helped[advised], advised[worthwhile.index]
+    return [label, *map(share, flags)]
 
 
 def main(tables: str = "report") -> None:
@@ -156,17 +163,13 @@ def main(tables: str = "report") -> None:
             advice += [about | case for case in diagnoses(population, rows)]
         trends += [{"table": name} | case for case in curves(population)]
         print(f"{name}: {time.process_time() - started:.0f} CPU seconds so far", file=sys.stderr, flush=True)
-    cases, curve = pd.DataFrame(advice), pd.DataFrame(trends)
-    cases.to_csv(CACHE / f"{tables}-advice.csv", index=False)
-    curve.to_csv(CACHE / f"{tables}-curves.csv", index=False)
+        cases, curve = pd.DataFrame(advice), pd.DataFrame(trends)
+        cases.to_csv(CACHE / f"{tables}-advice.csv", index=False)
+        curve.to_csv(CACHE / f"{tables}-curves.csv", index=False)
     groups = {"All": cases, "Numbers": cases[~cases.classes], "Classes": cases[cases.classes]}
     groups |= {f"{rows:,} rows": cases[cases.rows == rows] for rows in DIAGNOSED_ROWS}
     print_table(
-        (
-            "Cases",
-            "The first remedy helped, where a gain was claimed",
-            "A gain was claimed, where one of 10% was there",
-        ),
+        ("Cases", "Claimed gains that held", "Gains of 10% claimed", "Advice that held", "Gains of 10% advised"),
         (advice_row(label, group) for label, group in groups.items()),
     )
     print_table(

@@ -1,6 +1,6 @@
 """Several models against one control, with intervals that hold together."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,18 +16,18 @@ DRAWS = 10_000
 
 
 def against_control(
-    models: Resampled, metric: Metric, families: Iterable[tuple[int, Sequence[int]]]
-) -> Iterator[list[Estimate]]:
-    """For each control and its rivals, the control less each rival, with Dunnett's simultaneous intervals."""
+    models: Resampled, metric: Metric, controls: Sequence[int], rivals: Sequence[int]
+) -> Iterator[tuple[int, list[Estimate]]]:
+    """Each control in turn, with its figure less each rival's. Dunnett's intervals hold for all its rivals at once."""
     influence, values = models.influence(metric), models.values(metric)
-    for control, rivals in families:
+    for control in controls:
         a, b = np.full(len(rivals), control), np.array(rivals, dtype=np.int64)
         gaps = influence.take(a) - influence.take(b)
         level = each_level(correlations(gaps.sums), models.confidence)
         found = replace(models, confidence=level).tests(metric, gaps, values[a] - values[b])
         spread = gaps.spread()[1]
         ratios = critical(level, gaps.df) / critical(level, spread.df)
-        yield [_skewed(*each) for each in zip(found, spread.skew, ratios, strict=True)]
+        yield control, [_skewed(*each) for each in zip(found, spread.skew, ratios, strict=True)]
 
 
 def _skewed(gap: Estimate, skew: float, ratio: float) -> Estimate:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import singledispatch
 from typing import Any, Literal
 
-from tenfold.learners.candidate import Candidate
 from tenfold.learners.kinds.boosting import GradientBoostingLearner, HistGradientBoostingLearner
 from tenfold.learners.kinds.boosting_extra import ExtraLearner, LightgbmLearner, XgboostLearner
 from tenfold.learners.kinds.discriminants import GaussianLearner, LdaLearner, QdaLearner
@@ -18,9 +17,17 @@ from tenfold.learners.kinds.networks import MlpLearner
 from tenfold.learners.kinds.svm import SvmLearner
 from tenfold.learners.kinds.trees import CriterionLearner, TreeLearner
 from tenfold.learners.learner import Learner
-from tenfold.learners.names import shown
+from tenfold.learners.names import label, shown
 from tenfold.learners.parameters import Parameters, Shape
-from tenfold.learners.steps import PcaStep, PolynomialStep, SelectKBestStep, SplineStep
+from tenfold.learners.steps import (
+    CodingStep,
+    PcaStep,
+    PolynomialStep,
+    SelectKBestStep,
+    SplineStep,
+    StandardizeStep,
+    Step,
+)
 
 Change = Literal["pruning", "simpler_model", "bagging", "richer_model", "boosting", "scaling"]
 Settings = Iterator[tuple[Change, dict[str, Any]]]
@@ -38,6 +45,11 @@ class Relative:
     spec: dict[str, Any]
     """As a request names a learner."""
 
+    @property
+    def name(self) -> str:
+        stages = [*self.spec.get("preprocess", ()), self.spec]
+        return " → ".join(label(stage["type"], stage.get("params", {})) for stage in stages)
+
 
 def references(shape: Shape) -> list[Relative]:
     """A standardised linear model and a small booster. One or the other does well on most tables."""
@@ -49,32 +61,30 @@ def references(shape: Shape) -> list[Relative]:
     ]
 
 
-def relatives(candidate: Candidate, shape: Shape) -> Iterator[Relative]:
-    """Those of a catalogue learner, on all features. Some may not suit the data, which expanding them will show."""
-    learner, params = candidate.learner, shown(candidate.learner)
-    steps = [_spec(step.type, shown(step)) for step in candidate.inputs.steps]
+def relatives(learner: Learner, preprocess: Sequence[Step], shape: Shape) -> Iterator[Relative]:
+    """Those of a learner as a request gives it. Some may not suit the data, which expanding them will show."""
+    params, steps = shown(learner), [_spec(step.type, shown(step)) for step in preprocess]
+    is_scaled = any(isinstance(step, StandardizeStep) and step.with_std for step in preprocess)
+    scaled = steps if is_scaled else [*steps, _STANDARDIZE]
     for remedy, changes in _retuned(learner, shape):
         yield Relative(remedy, _spec(learner.type, params | changes, steps))
-    for place, step in enumerate(candidate.inputs.steps):
+    for place, step in enumerate(preprocess):
         for remedy, changes in _retuned(step, shape):
             changed = [*steps[:place], _spec(step.type, shown(step) | changes), *steps[place + 1 :]]
             yield Relative(remedy, _spec(learner.type, params, changed))
-    if learner.distance_based and not candidate.scaled:
-        yield Relative("scaling", _spec(learner.type, params, [*steps, _STANDARDIZE]))
+    if learner.distance_based and not is_scaled:
+        yield Relative("scaling", _spec(learner.type, params, scaled))
     if isinstance(learner, TreeLearner):
         limits = {name: value for name, value in params.items() if name != "splitter"}
         yield Relative("bagging", _spec("random_forest", limits | {"n_estimators": _BAGGED_TREES}, steps))
     if isinstance(learner, LinearLearner):
         for share in (0.01, 0.3):
-            penalty = {"alpha": _rounded(share * shape.rows)}
-            yield Relative(
-                "simpler_model", _spec("ridge", penalty, steps if candidate.scaled else [*steps, _STANDARDIZE])
-            )
+            yield Relative("simpler_model", _spec("ridge", {"alpha": _rounded(share * shape.rows)}, scaled))
     linear, booster = references(shape)
     if learner.linear or isinstance(learner, LogisticLearner | LdaLearner):
-        if candidate.width == shape.columns and 2 * shape.columns**2 <= shape.rows:  # Four rows for each product.
-            products = [_STANDARDIZE, {"type": "polynomial"}]
-            yield Relative("richer_model", linear.spec | {"preprocess": products})
+        plain = all(isinstance(step, StandardizeStep | CodingStep) for step in preprocess)
+        if plain and 2 * shape.columns**2 <= shape.rows:  # Four rows for each product.
+            yield Relative("richer_model", linear.spec | {"preprocess": [*scaled, {"type": "polynomial"}]})
     elif not learner.reads_features:
         yield Relative("richer_model", linear.spec)
     else:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from tenfold.reports import charts
 from tenfold.reports.report import Cell, Chart, ReportContext, ReportTable
 from tenfold.reports.tables import Entry, grid
-from tenfold.reports.wording import MISSING, heading, joined, number, only, percent, quoted, stated, term
+from tenfold.reports.wording import heading, joined, number, only, quoted, signed_percent, stated, term
 from tenfold.schemas import Estimate
 from tenfold.studies.bias_variance.diagnosis import ADVICE, first_remedy, little_left
 from tenfold.studies.bias_variance.schemas import BiasVarianceResult, Diagnosis, Reference
@@ -21,14 +21,8 @@ def _comparisons(advised: Advised) -> Iterator[tuple[str, str, Reference]]:
             yield name, "reference", diagnosis.reference
 
 
-def signed_percent(share: float | None) -> str:
-    return (
-        MISSING
-        if share is None
-        else percent(share)
-        if share >= 0
-        else f"{share:.0%}".replace("-0", "0").replace("-", "−")
-    )
+def lowers(rival: Reference) -> str:
+    return "lowers" if rival.helped else "may lower"
 
 
 def next_step(diagnosis: Diagnosis, loss: str) -> str:
@@ -38,8 +32,8 @@ def next_step(diagnosis: Diagnosis, loss: str) -> str:
     sentences = []
     if rival := first or (reference if reference and reference.helped else None):
         sentences.append(
-            f"Cross-validated on the whole table, {'' if first else 'the reference '}{quoted(rival.name)} lowers its "
-            f"{term(loss)} by {stated(rival.gain)}, to {number(rival.error)}."
+            f"Cross-validated on the whole table, {'' if first else 'the reference '}{quoted(rival.name)} "
+            f"{lowers(rival)} its {term(loss)} by {stated(rival.gain)}, to {number(rival.error)}."
         )
     elif rivals := [*diagnosis.tried, *filter(None, [reference])]:
         room = "Little is left to gain from" if little_left(rivals) else "The rows are too few to show a gain from"

@@ -94,6 +94,12 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
+def signed_percent(share: float | None) -> str:
+    if share is None:
+        return MISSING
+    return percent(share) if 0 <= share <= 1 else f"{round(100 * share):,}%".replace("-", "−")
+
+
 def probability(p: float | None) -> str:
     return MISSING if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 

@@ -23,7 +23,7 @@ def table(curved, rows=300):
     X = rng.normal(size=(rows, 3))
     return {
         "X": X,
-        "y": X[:, 0] + (2 * X[:, 1] ** 2 + 0.3 * rng.normal(size=rows) if curved else rng.normal(size=rows)),
+        "y": X[:, 0] + (3 * np.abs(X[:, 1]) + 0.3 * rng.normal(size=rows) if curved else rng.normal(size=rows)),
     }
 
 
@@ -54,10 +54,12 @@ def test_a_gain_is_that_of_the_error_study_on_the_specs_as_they_stand(noisy):
 
 
 def test_underfitting_is_shown_to_be_bias_and_what_harmed_is_not_advised():
-    linear, stump, neighbours = (each.diagnosis for each in study(True, ["linear", STUMP, "knn"]).candidates)
-    assert linear.remedies[0] == "richer_model" and 0 < linear.bias2_at_least < 8  # The variance of 2x² is 8.
+    linear, stump, svm = (each.diagnosis for each in study(True, ["linear", STUMP, "svm"]).candidates)
+    assert (
+        set(linear.remedies) == {"richer_model", "boosting"} and 0 < linear.bias2_at_least < 3.3
+    )  # The variance of 3|x|.
     assert {"richer_model", "boosting"} <= set(stump.remedies) and "pruning" not in stump.remedies
-    assert "simpler_model" in {trial.remedy for trial in neighbours.tried if trial.harmed} - set(neighbours.remedies)
+    assert "simpler_model" in {trial.remedy for trial in svm.tried if trial.harmed} - set(svm.remedies)
 
 
 def test_a_large_grid_tries_only_its_best_and_keeps_to_its_features():
@@ -65,6 +67,15 @@ def test_a_large_grid_tries_only_its_best_and_keeps_to_its_features():
     *others, best = (each.diagnosis for each in study(False, [grid]).candidates)
     assert best.tried and all(trial.learner["features"] == ["x0", "x2"] for trial in best.tried)
     assert all(not each.tried and each.reference.helped and each.remedies[0] == "simpler_model" for each in others)
+
+
+def test_relatives_keep_the_steps_as_they_were_given():
+    steps = [{"type": "impute", "params": {"strategy": "mean"}}, {"type": "standardize"}]
+    (tuned,) = study(
+        False, [{"type": "knn", "preprocess": steps, "tune": {"n_neighbors": [3, 4]}}], rounds=4
+    ).candidates
+    richer = next(trial for trial in tuned.diagnosis.tried if trial.remedy == "richer_model")
+    assert richer.learner == {"type": "knn", "params": {"n_neighbors": 1}, "preprocess": steps}
 
 
 def test_own_models_are_advised_from_the_references_and_get_the_terms_of_the_catalogue():
@@ -98,8 +109,7 @@ def test_every_learner_has_relatives_that_can_be_sent(kind):
     def candidates(specs):
         return expand(validate(BiasVarianceRequest, {"learners": specs}).learners, data, Limits())
 
-    (candidate,) = candidates([{"type": kind, "features": ["a"]} if kind == "sine" else kind])
-    found = list(relatives(candidate, Shape(300, 3, classes and 2)))
+    found = list(relatives(LEARNERS[kind](), [], Shape(300, 3, classes and 2)))
     assert len(candidates([each.spec for each in found])) >= 2
 
 

@@ -10,10 +10,10 @@ from tenfold.reports.comparing import unmeasured
 from tenfold.reports.kinds.decomposition import COLOURS, parts, share, shares_grid, stacked_chart, terms_grid, vote_grid
 from tenfold.reports.report import Chart, Report, ReportContext, ReportTable
 from tenfold.reports.tables import Entry, figures_table, grid
-from tenfold.reports.wording import count, heading, joined, percent, quoted, short, spelt, stated, term
+from tenfold.reports.wording import count, heading, joined, percent, quoted, spelt, stated, term
 from tenfold.schemas import Estimate
 from tenfold.studies.bias_variance.diagnosis import ADVICE, first_remedy
-from tenfold.studies.bias_variance.schemas import BiasVarianceCandidate, BiasVarianceResult, ModelCurves
+from tenfold.studies.bias_variance.schemas import BiasVarianceCandidate, BiasVarianceResult, ModelCurves, Trial
 
 _MOST_CURVES = 6
 _SHOWN_TRIALS = 3
@@ -111,7 +111,7 @@ def _finding(ranked: Named, result: BiasVarianceResult, at: str, source: ReportC
     error = f"Its expected {term(result.loss)}{at} is {stated(best.error, source.interval)}"
     error += f", of which {shares}." if best.error.value else "."
     if diagnosis and (first := first_remedy(diagnosis)):
-        headline = f"For {quoted(name)}, {ADVICE[first.remedy]} lowers the error by {percent(first.relative_gain)}."
+        headline = f"For {quoted(name)}, {_gain(first, 'the error')}."
     elif diagnosis and diagnosis.tried:
         headline = f"No remedy that was tried clearly helps {quoted(name)}."
     else:
@@ -119,7 +119,7 @@ def _finding(ranked: Named, result: BiasVarianceResult, at: str, source: ReportC
             f"For {quoted(name)}, {f'{cause} dominates' if cause else 'no one term clearly dominates'} the error."
         )
     gains = [
-        f"{ADVICE[trial.remedy]} lowers the error of {quoted(each.name)} by {percent(trial.relative_gain)}"
+        _gain(trial, f"the error of {quoted(each.name)}")
         for _, each in others
         if each.diagnosis and (trial := first_remedy(each.diagnosis))
     ]
@@ -129,6 +129,10 @@ def _finding(ranked: Named, result: BiasVarianceResult, at: str, source: ReportC
         remedies.next_step(diagnosis, result.loss) if diagnosis else "",
         f"Of the others, {joined(gains[:_SHOWN_TRIALS])}." if gains else "",
     ]
+
+
+def _gain(trial: Trial, error: str) -> str:
+    return f"{ADVICE[trial.remedy]} {remedies.lowers(trial)} {error} by {percent(trial.relative_gain)}"
 
 
 def _order(best: BiasVarianceCandidate, others: Named) -> str:
@@ -161,7 +165,7 @@ def _curve_charts(named: Named, of_classes: bool) -> list[Chart]:
     return [
         Chart(
             f"curves-{index}" if index > 1 else "curves",
-            f"Fits of {short(name, 36)}",
+            f"Fits of {name}",
             "Grey lines are single fits: their spread is variance. The gap from their average to the truth is bias.",
             _curves(each, "Probability of the last class" if of_classes else "Prediction", span),
         )

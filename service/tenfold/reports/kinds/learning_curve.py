@@ -8,10 +8,9 @@ from tenfold.reports import charts
 from tenfold.reports.candidates import setup_grids, subject, sweep_names
 from tenfold.reports.charts import MOST_LINES, Line, Point
 from tenfold.reports.comparing import axis, best_first, overlap, unmeasured
-from tenfold.reports.remedies import signed_percent
 from tenfold.reports.report import Cell, Chart, Report, ReportContext, ReportTable
 from tenfold.reports.tables import Entry, figures_table, grid
-from tenfold.reports.wording import count, figure, heading, joined, only, quoted, stated, term
+from tenfold.reports.wording import count, figure, heading, joined, only, quoted, signed_percent, stated, term
 from tenfold.schemas import Estimate
 from tenfold.studies.learning_curve import LearningCurveCandidate, LearningCurveResult
 from tenfold.studies.learning_curve.trends import Trend, meaning_of_gap

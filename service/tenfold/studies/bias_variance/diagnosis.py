@@ -135,10 +135,15 @@ def _known_bias(found: ComparedTerms, variance: float, trials: Outcomes, lowest:
 
 
 def _helpful(tried: Sequence[Trial]) -> list[Trial]:
-    """Those that clearly helped, the largest gain first. Pruning, the smallest change, leads if it may gain as much."""
-    best = tried[0].gain.value or 0
-    helped = [trial for trial in tried if trial.helped]
-    return sorted(helped, key=lambda trial: not (trial.remedy == "pruning" and (trial.gain.upper or 0) >= best))
+    """Those that clearly helped, the largest gain first, or else the best if its unproven gain is material.
+
+    Pruning is the smallest change, and leads if it may gain as much as the best.
+    """
+    best = tried[0]
+    helped = [trial for trial in tried if trial.helped] or [best] * (best.relative_gain >= MATERIAL)
+    return sorted(
+        helped, key=lambda trial: not (trial.remedy == "pruning" and (trial.gain.upper or 0) >= (best.gain.value or 0))
+    )
 
 
 def _shares(found: ComparedTerms, train_size: int) -> str:
@@ -164,7 +169,8 @@ def _advice(diagnosis: Diagnosis) -> list[str]:
     first, reference = first_remedy(diagnosis), diagnosis.reference
     rest = _either([ADVICE[remedy] for remedy in diagnosis.remedies[bool(first) :]])
     if first:
-        sentences = [f"Try {ADVICE[first.remedy]}: {first.name} lowered the error by {first.relative_gain:.0%}."]
+        doubt = "" if first.helped else ", though that may be chance"
+        sentences = [f"Try {ADVICE[first.remedy]}: {first.name} lowered the error by {first.relative_gain:.0%}{doubt}."]
         sentences.append(rest and f"Also worth trying: {rest}.")
     elif diagnosis.tried:
         sentences = [f"No remedy that was tried clearly helped{_room(diagnosis.tried)}.", f"Try {rest}."]

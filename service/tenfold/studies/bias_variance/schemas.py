@@ -83,7 +83,7 @@ class Diagnosis(Result):
     """The terms that were compared: those of the loss, or for 0-1 loss on a problem those of `majority_vote`."""
     summary: str
     remedies: list[Remedy]
-    """The best first. Of those that can be tried, only the ones that clearly helped, if any were tried."""
+    """The best first. Of those in `tried`, the ones that clearly helped, or else the best if it gained 10%."""
     tried: list[Trial] = []
     """The largest gain first. Empty for your own model, and for all but the best of a grid of more than three."""
     reference: Reference | None = omitted()

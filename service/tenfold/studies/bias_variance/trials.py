@@ -12,13 +12,15 @@ from pydantic import TypeAdapter, ValidationError
 
 from tenfold.errors import InputError
 from tenfold.fitting import Engine, FitRequest
+from tenfold.inference.resampled import Resampled
 from tenfold.inference.simultaneous import against_control
 from tenfold.learners import Candidate, LearnerSpec, Shape, expand
-from tenfold.learners.names import stage_labels
+from tenfold.learners.external import ExternalSpec
 from tenfold.learners.relatives import SIMPLIFYING, Change, Relative, references, relatives
+from tenfold.learners.search import searched, vary
 from tenfold.limits import Limits
 from tenfold.resampling import KFold, Units
-from tenfold.schemas import Estimate, Request
+from tenfold.schemas import Request
 from tenfold.studies.assessment import Assessment, ResamplingDesign
 from tenfold.studies.bias_variance.schemas import NoiseBound, Reference, Trial
 from tenfold.studies.parts import Batch
@@ -112,41 +114,28 @@ class Trials:
         errors = models.values(metric)
         if np.isnan(errors).all():
             return {}, None
-        outcomes = {}
-        for family in self.families:
-            members, rivals = (
-                [i for i in group if np.isfinite(errors[i])] for group in (family.members, family.relatives)
-            )
-            if not members or not rivals:
-                continue
-            best = min(members, key=errors.__getitem__)
-            for member, gains in zip(
-                members, against_control(models, metric, [(m, rivals) for m in members]), strict=True
-            ):
-                by_remedy: dict[Change, Trial] = {}
-                for rival, gain in sorted(zip(rivals, gains, strict=True), key=lambda pair: errors[pair[0]]):
-                    relative = family.relatives[rival]
-                    by_remedy.setdefault(
-                        relative.remedy, self._trial(rival, relative, gain, errors[rival], errors[member])
-                    )
-                tried = list(by_remedy.values())
-                if member == best and not self.engine.candidates[member].external:
-                    outcomes[member] = Outcomes(tried)
-                else:
-                    outcomes[member] = Outcomes(reference=Reference(**tried[0].model_dump(exclude={"remedy"})))
+        outcomes = {index: found for family in self.families for index, found in self._outcomes(models, family)}
         lowest = int(np.nanargmin(errors))
         bound = NoiseBound(name=self.engine.candidates[lowest].name, error=models.estimates(metric)[lowest])
         return outcomes, bound
 
-    def _trial(self, index: int, relative: Relative, gain: Estimate, error: float, before: float) -> Trial:
-        return Trial(
-            remedy=relative.remedy,
-            name=self.engine.candidates[index].name,
-            learner=relative.spec,
-            error=error,
-            gain=gain,
-            relative_gain=1 - error / before if before > 0 else 0.0,
+    def _outcomes(self, models: Resampled, family: Family) -> Iterator[tuple[int, Outcomes]]:
+        errors = models.values(metric := self.design.metrics[0])
+        members, rivals = (
+            sorted((index for index in group if np.isfinite(errors[index])), key=errors.__getitem__)
+            for group in (family.members, family.relatives)
         )
+        for member, gains in against_control(models, metric, members if rivals else [], rivals):
+            tried: dict[Change, Trial] = {}
+            for rival, gain in zip(rivals, gains, strict=True):
+                relative, error = family.relatives[rival], errors[rival]
+                share = 1 - error / errors[member] if errors[member] > 0 else 0.0
+                fields = {"name": relative.name, "learner": relative.spec, "error": error, "relative_gain": share}
+                tried.setdefault(relative.remedy, Trial(remedy=relative.remedy, gain=gain, **fields))
+            if member == members[0] and not self.engine.candidates[member].external:
+                yield member, Outcomes(list(tried.values()))
+            else:
+                yield member, Outcomes(reference=Reference(**dict(next(iter(tried.values())))))
 
 
 def _grids(candidates: Sequence[Candidate]) -> Iterator[list[int]]:
@@ -166,41 +155,47 @@ class _Pool:
     def family(self, members: list[int]) -> Family:
         """A grid, like `tune`, has tried the settings between its ends, so the relatives lie beyond them."""
         options = [
-            option for index in members for option in self.candidates[index].alternatives or [self.candidates[index]]
+            (option, candidate.varied | option.varied)
+            for candidate in (self.candidates[index] for index in members)
+            for option in candidate.alternatives or [candidate]
         ]
-        simplest, richest = (pick(options, key=lambda option: option.complexity) for pick in (min, max))
-        wanted = [each for each in self._relatives(simplest) if each.remedy in SIMPLIFYING]
-        wanted += [each for each in self._relatives(richest) if each.remedy not in SIMPLIFYING]
+        simplest, richest = (pick(options, key=lambda pair: pair[0].complexity) for pick in (min, max))
+        wanted = [each for each in self._relatives(*simplest) if each.remedy in SIMPLIFYING]
+        wanted += [each for each in self._relatives(*richest) if each.remedy not in SIMPLIFYING]
         found = {}
         for relative in wanted:
-            place = self._place(relative.spec)
-            if place is not None and not any(_same(self.candidates[place], option) for option in options):
+            place = self._place(relative)
+            if place is not None and not any(_same(self.candidates[place], option) for option, _ in options):
                 found[place] = relative
         return Family(members, found)
 
-    def _relatives(self, candidate: Candidate) -> list[Relative]:
-        """On the features that the candidate itself may use."""
-        data = self.setup.data
-        features = [data.features[column] for column in candidate.columns]
+    def _relatives(self, candidate: Candidate, varied: dict[str, Any]) -> list[Relative]:
+        """On the features that the candidate itself may use. `varied` holds its values of `grid` and `tune`."""
+        data, spec = self.setup.data, self.setup.learners[candidate.source]
         usual = [feature for feature in data.features if not feature.on_request]
-        if not candidate.learner.reads_features:
-            features = usual
+        features = (
+            [data.features[column] for column in candidate.columns] if candidate.learner.reads_features else usual
+        )
         width = sum(len(feature.levels or [None]) for feature in features)
-        shape = Shape(len(data), width, (data.classes and len(data.classes)) or None)
+        shape = Shape(len(data), width, len(data.classes) if data.classes else None)
+        if isinstance(spec, ExternalSpec):
+            found = references(shape)
+        else:
+            axes = [*searched(spec, "grid", ""), *searched(spec, "tune", "")]
+            learner, steps, _ = vary(spec, [replace(axis[0], value=varied[axis[0].key]) for axis in axes])
+            found = list(relatives(learner, steps, shape))
         named = {} if features == usual else {"features": [feature.name for feature in features]}
-        found = references(shape) if candidate.external else relatives(candidate, shape)
         return [replace(each, spec=each.spec | named) for each in found if features]
 
-    def _place(self, spec: dict[str, Any]) -> int | None:
+    def _place(self, relative: Relative) -> int | None:
         """None for a relative that cannot work on this data."""
-        key = json.dumps(spec, sort_keys=True)
+        key = json.dumps(relative.spec, sort_keys=True)
         if key not in self._places:
             self._places[key] = None
             with suppress(InputError, ValidationError):
-                (candidate,) = expand([_SPEC.validate_python(spec)], self.setup.data, self.limits)
-                name = " → ".join(stage_labels(*candidate.inputs.steps, candidate.learner))
+                (candidate,) = expand([_SPEC.validate_python(relative.spec)], self.setup.data, self.limits)
                 self._places[key] = len(self.candidates)
-                self.candidates.append(replace(candidate, name=name))
+                self.candidates.append(replace(candidate, name=relative.name))
         return self._places[key]
 
 
