@@ -7,7 +7,7 @@ from tenfold.reports.calibration import risk_findings, risk_grid
 from tenfold.reports.candidates import setup_grids, subject, sweep_charts
 from tenfold.reports.comparing import axis, best_first, no_better_than_baseline
 from tenfold.reports.predictions import out_of_sample_charts
-from tenfold.reports.report import Cell, Chart, Report, ReportContext
+from tenfold.reports.report import Cell, Chart, Report, ReportContext, ReportTable
 from tenfold.reports.tables import MOST_ROWS, Entry, grid, metrics_grid
 from tenfold.reports.wording import count, heading, number, only, percent, quoted, settings, stated, term
 from tenfold.schemas import Estimate
@@ -22,27 +22,6 @@ def report(result: SelectionResult, source: ReportContext) -> Report:
     by_name = {each.name: each for each in result.candidates}
     scores = best_first({name: each.inner_score for name, each in by_name.items()}, metric)
     chosen = result.chosen
-    listed = scores if len(scores) <= MOST_ROWS else sorted(scores, key=lambda pair: pair[0] != chosen.name)
-    inner: list[list[Entry]] = [
-        [
-            name,
-            Cell(number(score.value), "the pick" if name == chosen.name else "", score.reason),
-            by_name[name].standard_error,
-            Cell(percent(by_name[name].picked)),
-        ]
-        for name, score in listed
-    ]
-    outer: list[list[Entry]] = [
-        [each.name, _tuned(each, by_name[each.name]), each.inner_score, each.score] for each in result.outer
-    ]
-    tuned = _tuned(chosen, by_name[chosen.name])
-    pick: list[Entry] = [
-        chosen.name,
-        tuned,
-        naive,
-        Cell(percent(by_name[chosen.name].picked)),
-        tuned and Cell(percent(result.stability)),
-    ]
     beaten = chosen.name in no_better_than_baseline(result.warnings, metric).get(metric, ())
     wins = not beaten and by_name[chosen.name].type != "baseline"
     claims = [
@@ -81,23 +60,45 @@ def report(result: SelectionResult, source: ReportContext) -> Report:
         ],
         [
             metrics_grid(result.metrics, {"On training rows": result.training}),
-            grid(
-                "The pick",
-                ["Candidate", "Tuned to", f"Inner {term(metric)}", "Picked in", "With these settings in"],
-                [pick],
-                "Shares are of the outer splits, each of which picks afresh.",
-            ),
             *risk_grid(result.curves),
-            grid("Candidates", ["Candidate", f"Inner {term(metric)}", "Standard error", "Picked in"], inner),
-            grid(
-                "Each outer split",
-                ["Pick", "Tuned to", f"Inner {term(metric)}", f"{heading(metric)} on its test rows"],
-                outer,
-            ),
+            *_pick_grids(result, scores),
             *setup_grids(result.data, result.candidates),
         ],
         result.warnings,
     )
+
+
+def _pick_grids(result: SelectionResult, scores: Sequence[tuple[str, Estimate]]) -> list[ReportTable]:
+    """The pick, every candidate's inner score, and the pick of each outer split."""
+    by_name, chosen = {each.name: each for each in result.candidates}, result.chosen
+    inner, tuned = f"Inner {term(result.select_by)}", _tuned(chosen, by_name[chosen.name])
+    shares = [Cell(percent(by_name[chosen.name].picked)), tuned and Cell(percent(result.stability))]
+    marks = {each.name: "dropped early" for each in result.candidates if each.raced_out}
+    note = "A candidate that was dropped early was clearly beaten. Its score is extrapolated from the splits it ran."
+    note, marks[chosen.name] = note if marks else "", "the pick"
+    listed = scores if len(scores) <= MOST_ROWS else sorted(scores, key=lambda pair: pair[0] != chosen.name)
+    candidates: list[list[Entry]] = [
+        [
+            name,
+            Cell(number(score.value), marks.get(name, ""), score.reason),
+            by_name[name].standard_error,
+            Cell(percent(by_name[name].picked)),
+        ]
+        for name, score in listed
+    ]
+    outer: list[list[Entry]] = [
+        [each.name, _tuned(each, by_name[each.name]), each.inner_score, each.score] for each in result.outer
+    ]
+    return [
+        grid(
+            "The pick",
+            ["Candidate", "Tuned to", inner, "Picked in", "With these settings in"],
+            [[chosen.name, tuned, result.optimism.naive, *shares]],
+            "Shares are of the outer splits, each of which picks afresh.",
+        ),
+        grid("Candidates", ["Candidate", inner, "Standard error", "Picked in"], candidates, note),
+        grid("Each outer split", ["Pick", "Tuned to", inner, f"{heading(result.select_by)} on its test rows"], outer),
+    ]
 
 
 def _tuned(pick: Pick, candidate: SelectionCandidate) -> str | None:

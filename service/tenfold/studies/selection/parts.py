@@ -174,15 +174,18 @@ class SelectionPlan(Plan):
     def _warnings(self, assessment: Assessment, log: _Log) -> list[Notice]:
         candidates, metric = self.setup.candidates, self.setup.tuning.metric
         badness = metric.badness(log.last["inner_scores"])
-        chosen = log.picks[-1]["candidate"]
+        chosen, setting = log.picks[-1]["candidate"], log.picks[-1]["alternative"]
         tuned = Counter(pick["alternative"] for pick in log.picks if pick["candidate"] == chosen)
+        # A grid's edge matters only where the pick lies on it, and `one_se` may pick far from the best.
+        is_best = badness[chosen] == badness.min()
+        is_usual = setting is not None and tuned[setting] == max(tuned.values())
         return [
             *data_warnings(self.setup),
             *rare_classes(self.design.data, self.design.last),
             *log.diagnostics.warnings(candidates),
             *calibration_warnings(assessment, 0),
-            *grid_edges(candidates, badness, [int(badness.argmin())]),
-            *tuning_edges(candidates, {} if None in tuned else {chosen: tuned}, [chosen]),
+            *grid_edges(candidates, badness, [chosen] if is_best else []),
+            *tuning_edges(candidates, {chosen: tuned} if is_usual else {}, [chosen]),
             *assessment.models.baseline_warnings(
                 metric, {0: candidates[chosen].name}, {0: assessment.of_metric(metric.name)[0]}
             ),
