@@ -48,10 +48,10 @@ def trial(X: np.ndarray, y: np.ndarray, seed: int) -> tuple[bool, float, float]:
 
 
 def on_noise(seed: int) -> tuple[float, float]:
-    """The honest and the naive error rate of the best of 30 one-feature trees, where the truth is one half."""
+    """The honest and the naive error rate of the best of 30 one-feature trees on even classes of noise."""
     rng = np.random.default_rng(seed)
     stumps = {"type": "tree", "params": {"max_depth": 2}, "grid": {"features": [f"x{i}" for i in range(30)]}}
-    request = {"X": rng.normal(size=(100, 30)), "y": rng.integers(2, size=100), "metrics": ["error_rate"], "seed": seed}
+    request = {"X": rng.normal(size=(100, 30)), "y": rng.permutation(100) % 2, "metrics": ["error_rate"], "seed": seed}
     optimism = run_study("selection", request | {"learners": [stumps], "resampling": FOLDS}).result.optimism
     return optimism.honest, optimism.naive
 

@@ -85,7 +85,7 @@ def test_equally_good_models_are_seldom_dropped():
 
 
 def test_a_job_races_as_this_process_does(client):
-    forests = [{"type": "random_forest", "params": {"n_estimators": 20, "max_features": m}} for m in (1, 2)]
+    forests = [{"type": "random_forest", "params": {"n_estimators": 25, "max_features": m}} for m in (1, 2)]
     request = RACE | {"X": X.tolist(), "y": RACE["y"].tolist(), "learners": ["linear", *forests]}
     request["resampling"] = {"method": "kfold", "k": 5}
     result = study(client, "selection", request)
