@@ -104,7 +104,7 @@ class Identifier:
 def naming(name: str) -> Naming | None:
     if _UNNAMED.fullmatch(name):
         return "index"
-    words = _words(name)
+    words = name_words(name)
     found = next((kind for kind, pattern in _NAMINGS.items() if pattern.fullmatch("".join(words))), None)
     if found not in ("index", "code") and (words[0] in _ID_WORDS or words[-1] in _ID_WORDS):
         return "identifier"
@@ -147,7 +147,7 @@ def _counts_up(typed: Typed) -> bool:
     return bool(2 * np.isin(np.diff(typed.values), (0, 1)).sum() > len(typed.values))
 
 
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     return [word.lower() for word in _WORDS.findall(name)] or ["no"]
 
 
@@ -157,7 +157,7 @@ def _has_fractions(typed: Typed) -> bool:
 
 def _counts_rows(name: str, typed: Typed) -> bool:
     """`price_index` and `paid` are measures unless they count the rows. R calls its row names X on reading them."""
-    words, values = _words(name), typed.values
+    words, values = name_words(name), typed.values
     if not (words[-1] in _COUNTER_WORDS or words[-1].endswith("id") or name == "X" or naming(name)):
         return False
     if typed.type != "number" or len(values) < 5 or values[0] % 1:

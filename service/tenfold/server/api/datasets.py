@@ -7,12 +7,13 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Request, Response
 
 from tenfold.errors import InputError
+from tenfold.evaluation.preview import PredictionsPreview, PredictionsPreviewRequest
 from tenfold.schemas import Result
 from tenfold.server.api.intake import receive
 from tenfold.server.api.offloading import Offloaded, offload
 from tenfold.server.api.routing import BINARY, FORM, Cursor, Owner, PageSize, Shared, add_computation, only_parameters
 from tenfold.server.handlers.context import JSON
-from tenfold.server.handlers.tables import describe_sample, preview_table, read_upload
+from tenfold.server.handlers.tables import describe_sample, preview_predictions_table, preview_table, read_upload
 from tenfold.server.store import StoredDataset
 from tenfold.studies.preview import Preview, PreviewRequest
 from tenfold.tables import SAMPLES, TableDescription
@@ -80,6 +81,22 @@ add_computation(
     takes_file=True,
     summary="See how a study would read each column and the target",
     response_model=Preview,
+)
+
+
+async def preview_predictions(request: Request) -> Response:
+    return Offloaded(preview_predictions_table, await receive(request))
+
+
+add_computation(
+    router,
+    "/preview/predictions",
+    preview_predictions,
+    body=PredictionsPreviewRequest,
+    example={"dataset": {"churn": ["no", "yes", "no", "yes"], "score": [0.2, 0.7, 0.4, 0.9]}},
+    takes_file=True,
+    summary="See which columns look like the truth and its predictions",
+    response_model=PredictionsPreview,
 )
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from tenfold.errors import InputError
+from tenfold.evaluation.preview import PredictionsPreviewRequest, preview_predictions
 from tenfold.server.handlers.context import Reply, RequestContext
 from tenfold.server.handlers.payload import Payload
 from tenfold.studies.preview import PreviewRequest, preview
@@ -34,6 +35,12 @@ def read_upload(context: RequestContext, payload: Payload) -> ReadUpload:
 def preview_table(context: RequestContext, payload: Payload) -> Reply:
     request = payload.parse(PreviewRequest, context.limits)
     return Reply(preview(request, payload.table(request, context), context.limits).model_dump_json().encode())
+
+
+def preview_predictions_table(context: RequestContext, payload: Payload) -> Reply:
+    request = payload.parse(PredictionsPreviewRequest, context.limits)
+    answer = preview_predictions(request, payload.table(request, context), context.limits)
+    return Reply(answer.model_dump_json().encode())
 
 
 def describe_sample(_: RequestContext, name: str) -> dict[str, Any]:
