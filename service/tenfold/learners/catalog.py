@@ -1,11 +1,14 @@
 """What exists, with parameters."""
 
+import re
 from inspect import cleandoc
 from typing import Any
 
 from tenfold.learners.kinds import LEARNERS
+from tenfold.learners.kinds.boosting_extra import installed
 from tenfold.learners.parameters import Parameters
 from tenfold.learners.steps import STEPS
+from tenfold.learners.titles import TITLES
 from tenfold.schemas import Result, Task
 
 
@@ -17,6 +20,10 @@ class StepEntry(Result):
 
 
 class LearnerEntry(StepEntry):
+    title: str
+    """Its name in plain words."""
+    installed: bool
+    """Whether this server has the package that it needs."""
     tasks: list[Task]
     probabilities: bool
     """Whether it gives class probabilities with its default parameters."""
@@ -30,6 +37,8 @@ def catalog() -> list[LearnerEntry]:
     return [
         LearnerEntry(
             **_described(learner),
+            title=TITLES[learner.type],
+            installed=all(installed(re.split("[.:]", path)[0]) for path in learner.estimators.values()),
             tasks=sorted(learner.estimators),
             probabilities="classification" in learner.estimators and learner().probabilistic,
             estimators={task: path.replace(":", ".") for task, path in learner.estimators.items()},

@@ -1,0 +1,28 @@
+"""Each learner's name in plain words, for menus."""
+
+TITLES = {
+    "adaboost": "AdaBoost",
+    "bagging": "Bagging",
+    "baseline": "Baseline",
+    "best_subset": "Best subset regression",
+    "elastic_net": "Elastic net",
+    "extra_trees": "Extra trees",
+    "gradient_boosting": "Gradient boosting",
+    "hist_gradient_boosting": "Histogram gradient boosting",
+    "knn": "Nearest neighbours",
+    "lasso": "Lasso",
+    "lda": "Linear discriminant",
+    "lightgbm": "LightGBM",
+    "linear": "Linear regression",
+    "logistic": "Logistic regression",
+    "mlp": "Neural network",
+    "naive_bayes": "Naive Bayes",
+    "qda": "Quadratic discriminant",
+    "random_forest": "Random forest",
+    "ridge": "Ridge regression",
+    "shrunk_mean": "Shrunk mean",
+    "sine": "Sine classifier",
+    "svm": "Support vector machine",
+    "tree": "Decision tree",
+    "xgboost": "XGBoost",
+}
