@@ -58,6 +58,7 @@ def test_a_repeating_identifier_gives_the_figures_of_groups():
     [
         *((name, UNIT, "group") for name in ("id", "subject", "Chick", "patient", "school_id", "townid", "family")),
         ("patient", [f"P{unit}" for unit in UNIT], "group"),
+        ("family", np.where(UNIT == 7, "6A", UNIT.astype(str)), "group"),
         ("user_id", UNIT + 2**60, "group"),
         ("id", np.minimum(np.arange(180), 177), "group"),
         ("customer_id", np.where(UNIT < 12, 0, UNIT), "group"),

@@ -13,7 +13,7 @@ from tenfold.tables.dataset import Feature
 from tenfold.tables.features import Typed, read_typed
 from tenfold.tables.fields import Fields, refuse_infinite
 from tenfold.tables.grouping import choose_groups
-from tenfold.tables.identifiers import Identifier, find_identifier, naming
+from tenfold.tables.identifiers import Identifier, find_identifier, may_mix_text, naming
 from tenfold.tables.inline import inline_columns
 from tenfold.tables.table import Table
 
@@ -134,7 +134,7 @@ def _read_unasked(name: str, column: Column) -> Typed:
     try:
         return read_typed(column)
     except InputError as error:
-        if column.declared or naming(name) not in ("index", "identifier", "code"):
+        if column.declared or not may_mix_text(name, column):
             detail = f"{error.detail} To leave it out, name it in `exclude`."
             raise InputError(detail, column.pointer, **error.remedies, exclude=[name]) from None
         return _as_category(column)

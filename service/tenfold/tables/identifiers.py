@@ -13,6 +13,7 @@ from tenfold.errors import InputError
 from tenfold.tables.column import Column
 from tenfold.tables.features import Typed
 from tenfold.tables.groups import code_groups
+from tenfold.tables.numbers import read_numbers
 
 MANY = 10
 """From this many values on, an identifier gives enough groups for the default folds."""
@@ -109,6 +110,14 @@ def naming(name: str) -> Naming | None:
     if found not in ("index", "code") and (words[0] in _ID_WORDS or words[-1] in _ID_WORDS):
         return "identifier"
     return None if found == "unit" and len(words) > 1 else found
+
+
+def may_mix_text(name: str, column: Column) -> bool:
+    """Whether text among its numbers is part of a name. Where they could be counts, only codes such as 136A are."""
+    kind = naming(name)
+    if kind in ("unit", "place"):
+        return all(re.fullmatch(r"[A-Za-z]\d+|\d+[A-Za-z]", str(word)) for word in read_numbers(column).words)
+    return kind is not None
 
 
 def find_identifier(name: str, column: Column, typed: Typed) -> Identifier | None:
