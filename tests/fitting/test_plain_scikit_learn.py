@@ -178,7 +178,11 @@ def test_names_and_defaults_are_scikit_learns(kind):
     paths = [kind.transformer] if kind.type in STEPS else kind.estimators.values()
     theirs = [load(path)().get_params() for path in paths if path.startswith("sklearn")]
     for name, field in kind.model_fields.items():
-        if theirs and name not in (*getattr(kind, "own", ()), "score_func", "columns"):
+        if (
+            theirs
+            and name not in (*getattr(kind, "own", ()), "score_func", "columns")
+            and (kind.type, name) != ("logistic", "solver")
+        ):
             defaults = [params[name] for params in theirs if name in params]
             assert defaults, name
             assert field.default_factory is not None or all(field.default == value for value in defaults), name

@@ -74,7 +74,9 @@ def test_codes_that_mix_digits_and_letters_are_categories_with_a_warning():
 
 
 def test_only_na_is_missing_in_a_text_feature():
-    file = column_file(["EU", "NA", "None", "?", ""])
+    beside_empty_cells = column_file(["EU", "NA", ""])
+    assert prepared(beside_empty_cells, target="y").data.features[0].levels == ("EU", "NA")
+    file = column_file(["EU", "NA", "None", "?"])
     assert prepared(file, target="y").data.features[0].levels == ("?", "EU", "None")
     assert prepared(file, target="y", na_values=[]).data.features[0].levels == ("?", "EU", "NA", "None")
 

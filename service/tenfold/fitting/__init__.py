@@ -3,6 +3,7 @@
 from tenfold.fitting.diagnostics import FitDiagnostics
 from tenfold.fitting.engine import Engine, FitRequest
 from tenfold.fitting.predictors import Size
+from tenfold.fitting.preprocessing import missing_counts
 from tenfold.fitting.result import ResampleResult
 from tenfold.fitting.tuning import InnerScores, Rule, Tuning
 from tenfold.fitting.warming import warm
@@ -17,6 +18,7 @@ __all__ = [
     "Rule",
     "Size",
     "Tuning",
+    "missing_counts",
     "threads",
     "warm",
 ]

@@ -1,6 +1,6 @@
 """One split's rows as the matrices that learners are fed."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from tenfold.arrays import Bools, Floats, Ints
 from tenfold.fitting.encoding import Encoding, target_encoded
-from tenfold.learners import Candidate, Inputs, Step
+from tenfold.learners import Candidate, Inputs, Step, Training
 from tenfold.tables.dataset import Dataset
 
 
@@ -18,6 +18,7 @@ class Columns:
     """Which of a dataset's features need imputing or coding."""
 
     data: Dataset
+    _whole: dict[Inputs, Training] = field(default_factory=dict, compare=False)
 
     @cached_property
     def categorical(self) -> Bools:
@@ -26,6 +27,16 @@ class Columns:
     @cached_property
     def missing(self) -> Bools:
         return np.asarray(np.isnan(self.data.X).any(axis=0))
+
+    def whole(self, inputs: Inputs, keep: bool) -> Training:
+        """All rows as a training set. The last that was kept serves, with its sums, the study's other parts."""
+        if (whole := self._whole.get(inputs)) is None:
+            rows = np.arange(len(self.data))
+            whole = Training(Preprocessor(self, rows, rows[:0], 0).matrices(inputs).train, self.data.y, None, 0)
+            if keep:
+                self._whole.clear()
+                self._whole[inputs] = whole
+        return whole
 
     def shares_folds(self, candidate: Candidate) -> bool:
         """Whether all folds together cost about one fit."""
@@ -38,6 +49,20 @@ class Columns:
         inputs = candidate.inputs
         fitted = inputs.coding.targeted or (self.missing & ~self.categorical)[inputs.index].any()
         return not fitted and all(step.stateless for step in inputs.steps)
+
+
+def missing_counts(data: Dataset, candidates: Sequence[Candidate]) -> dict[str, dict[str, int]]:
+    """The missing cells of each column that some candidate imputes, and of each category that one reads."""
+    read, filled = np.zeros((2, len(data.features)), dtype=bool)
+    options = (option for each in candidates if not each.external for option in each.alternatives or (each,))
+    for inputs in {option.inputs for option in options}:
+        read[inputs.index] = True
+        filled[inputs.index] |= inputs.coding.impute is not None
+    counts, categorical = np.isnan(data.X).sum(axis=0), Columns(data).categorical
+    return {
+        name: {data.features[column].name: int(counts[column]) for column in np.flatnonzero(where & (counts > 0))}
+        for name, where in (("imputed", filled & ~categorical), ("missing_level", read & categorical))
+    }
 
 
 @dataclass(frozen=True)

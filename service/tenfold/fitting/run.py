@@ -10,12 +10,11 @@ from tenfold.arrays import Bools, generator
 from tenfold.fitting.batching import families_of
 from tenfold.fitting.guard import cause, guarded
 from tenfold.fitting.predictors import Fit, predictor_of
-from tenfold.fitting.preprocessing import Columns, Preprocessor
+from tenfold.fitting.preprocessing import Columns
 from tenfold.fitting.result import ResampleResult, training_rows
 from tenfold.learners import Answer, Candidate
 from tenfold.resampling import Drawn, Folds, Split
 
-_FEWEST_SHARED_FOLDS = 2
 _MOST_HELD_ROWS = 10_000_000
 """Random splits with more rows than this in all are drawn twice rather than held."""
 
@@ -74,15 +73,17 @@ class Run:
 
     def _across_folds(self, family: list[int]) -> Bools | None:
         """Answer all folds at once where the learner can, and say for which members and folds that was exact."""
-        first, splits, data = self.candidates[family[0]], self.splits, self.columns.data
-        if not (self.options.shortcuts and isinstance(splits, Folds)):
+        first, splits = self.candidates[family[0]], self.splits
+        if not (self.options.shortcuts and isinstance(splits, Folds) and self.columns.shares_sums(first)):
             return None
-        if len(splits) < _FEWEST_SHARED_FOLDS or not self.columns.shares_sums(first):
+        # A path is cut into parts of single folds, which share the sums. Closed forms pay from two folds.
+        path = not first.learner.shares_folds
+        if len(family if path else splits) < 2:
             return None
-        rows, learners = np.arange(len(data)), [self.candidates[position].learner for position in family]
+        learners = [self.candidates[position].learner for position in family]
         try:
-            X = Preprocessor(self.columns, rows, rows[:0], 0).matrices(first.inputs).train
-            answers = first.learner.across_folds(learners, X, data.y, splits.tested, splits.bounds)
+            whole = self.columns.whole(first.inputs, keep=path)
+            answers = first.learner.across_folds(learners, whole, splits.tested, splits.bounds)
         except ValueError:
             return None  # The plain fits tell why.
         if answers is None:

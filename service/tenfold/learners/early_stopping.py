@@ -17,12 +17,19 @@ from tenfold.learners.parameters import load
 from tenfold.resampling.validation import validation_rows
 
 
+def can_hold_out_rows(training: Training, share: float) -> bool:
+    """Whether scikit-learn's own split will do. It is stratified, and fails on a class of one row."""
+    if training.units is not None or training.classes is None:
+        return training.units is None
+    return bool(np.bincount(training.y).min() > 1 and share * len(training.y) >= training.classes)
+
+
 def hold_out(training: Training, share: float, seed: int | None) -> tuple[Floats, Targets, Floats, Targets]:
     """The inputs and targets to fit, then those held out."""
-    assert training.units is not None
     X, y = training.X, training.y
+    units = np.arange(len(y)) if training.units is None else training.units
     classes = None if training.classes is None else y.astype(np.int64)
-    held = validation_rows(training.units, classes, share, training.seed if seed is None else seed)
+    held = validation_rows(units, classes, share, training.seed if seed is None else seed)
     return X[~held], y[~held], X[held], y[held]
 
 

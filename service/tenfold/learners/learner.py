@@ -44,6 +44,13 @@ class Training:
         return "regression" if self.classes is None else "classification"
 
     @cached_property
+    def centred(self) -> tuple[Floats, Floats, Floats]:
+        """The columns' means, the centred columns and their Gram matrix."""
+        means = self.X.mean(axis=0)
+        Z = self.X - means
+        return means, Z, Z.T @ Z
+
+    @cached_property
     def spectrum(self) -> Floats:
         """The squared singular values of the centred columns."""
         return np.linalg.svd(self.X - self.X.mean(axis=0), compute_uv=False) ** 2
@@ -249,9 +256,7 @@ class Learner(Parameters):
         """Whether `across_folds` applies, where the target is a number."""
         return self.shares_folds
 
-    def across_folds(
-        self, family: Sequence[Self], X: Floats, y: Targets, tested: Ints, bounds: Ints
-    ) -> FoldAnswers | None:
+    def across_folds(self, family: Sequence[Self], whole: Training, tested: Ints, bounds: Ints) -> FoldAnswers | None:
         """The same for folds that each train on every row they do not test, from one pass over the data."""
         raise NotImplementedError
 

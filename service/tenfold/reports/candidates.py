@@ -49,15 +49,21 @@ def setup_grids(data: DataReport, candidates: Sequence[CandidateResult]) -> list
         for each in named
     )
     left_out = {"a missing target": data.rows_without_target, "another missing value": data.rows_dropped}
+    gaps = {"Cells imputed": data.imputed, "Missing, as a level of its own": data.missing_level}
     facts = [
         ["Features", _columns(data.features) or "none"],
         *(["Rows left out", f"{rows:,}, for {cause}"] for cause, rows in left_out.items() if rows),
+        *([what, _counted(counts)] for what, counts in gaps.items() if counts),
         *([f"Ignored: {short(column.name)}", column.reason] for column in data.ignored),
     ]
     return [
         grid("What ran", ["Candidate", "Pipeline", "Columns", "Failure"], pipelines, note),
         grid("Data", ["What", "Detail"], facts),
     ]
+
+
+def _counted(counts: Mapping[str, int]) -> str:
+    return joined([f"{cells:,} in {short(name, 40)}" for name, cells in counts.items()], 10)
 
 
 def _columns(names: Sequence[str]) -> str:

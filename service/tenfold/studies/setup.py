@@ -10,7 +10,7 @@ from pydantic import Field
 
 from tenfold.arrays import Ints, generator
 from tenfold.errors import InputError, listing
-from tenfold.fitting import Engine, Tuning
+from tenfold.fitting import Engine, Tuning, missing_counts
 from tenfold.learners import AnyLearnerSpec, Candidate, expand, named_features, task_hint
 from tenfold.learners.external import ExternalSpec
 from tenfold.learners.first_look import first_look
@@ -164,7 +164,7 @@ def set_up(
         tuning,
         resampling,
         metrics,
-        prepared.report,
+        prepared.report.model_copy(update=missing_counts(data, candidates)),
         warnings,
         prepared.kept,
         problems,

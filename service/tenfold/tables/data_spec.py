@@ -60,3 +60,7 @@ class DataReport(Result):
     rows_without_target: int = 0
     rows_dropped: int = 0
     """Other rows that were left out for a missing value."""
+    imputed: dict[str, int] = Field(default_factory=dict)
+    """How many missing cells of each numeric feature were filled in, for the learners that cannot take them."""
+    missing_level: dict[str, int] = Field(default_factory=dict)
+    """How many rows of each category are missing. They make a level of their own."""

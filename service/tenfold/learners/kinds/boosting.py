@@ -158,7 +158,9 @@ class HistGradientBoostingLearner(StagedLearner):
     def fit(self, training: Training) -> Any:
         model = self.build(training.task, training.seed, categorical_features=training.categorical)
         with openmp(training.X.size):
-            if training.units is None or not self.splits_internally(len(training.y)):
+            if not self.splits_internally(len(training.y)) or early_stopping.can_hold_out_rows(
+                training, self.validation_fraction
+            ):
                 return model.fit(training.X, training.y)
             X, y, held_X, held_y = early_stopping.hold_out(training, self.validation_fraction, self.random_state)
             return model.set_params(early_stopping=True).fit(X, y, X_val=held_X, y_val=held_y)

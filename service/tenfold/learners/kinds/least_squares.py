@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from tenfold.arrays import Floats, Ints
+from tenfold.arrays import Ints
 from tenfold.learners import design
-from tenfold.learners.learner import FIT_OVERHEAD, Answer, DfMethod, FoldAnswers, Learner, Query, Targets, Training
+from tenfold.learners.learner import FIT_OVERHEAD, Answer, DfMethod, FoldAnswers, Learner, Query, Training
 from tenfold.learners.parameters import Iterations, NonNegative, ParameterError, Proportion, Seed, Shape, load
 from tenfold.learners.shortcuts import least_squares
 from tenfold.learners.shortcuts.lasso import LassoPath
@@ -50,11 +50,9 @@ class LeastSquaresLearner(Learner):
         penalties = np.array([member.penalty for member in family])
         return least_squares.path(training, query, penalties, self.fit_intercept)
 
-    def across_folds(
-        self, family: Sequence[Self], X: Floats, y: Targets, tested: Ints, bounds: Ints
-    ) -> FoldAnswers | None:
+    def across_folds(self, family: Sequence[Self], whole: Training, tested: Ints, bounds: Ints) -> FoldAnswers | None:
         penalties = np.array([member.penalty for member in family])
-        return least_squares.folds(X, y, tested, bounds, penalties, self.fit_intercept)
+        return least_squares.folds(whole.X, whole.y, tested, bounds, penalties, self.fit_intercept)
 
 
 class LinearLearner(LeastSquaresLearner):
@@ -167,10 +165,8 @@ class LassoLearner(Learner):
             return [None] * len(family)
         return self._path(family).answers(training, query)
 
-    def across_folds(
-        self, family: Sequence[Self], X: Floats, y: Targets, tested: Ints, bounds: Ints
-    ) -> FoldAnswers | None:
-        return None if len(family) == 1 else self._path(family).folds(X, y, tested, bounds)
+    def across_folds(self, family: Sequence[Self], whole: Training, tested: Ints, bounds: Ints) -> FoldAnswers | None:
+        return self._path(family).folds(whole, tested, bounds)
 
     def _path(self, family: Sequence[Self]) -> LassoPath:
         settings = {name: vars(self).get(name, 1.0) for name in ("l1_ratio", "positive", "max_iter", "tol")}

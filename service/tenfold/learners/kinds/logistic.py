@@ -27,8 +27,8 @@ from tenfold.schemas import Task
 
 _MOST_NEWTON_PARAMETERS = 2000
 """Newton's method, and the trace, hold a square matrix of the parameters."""
-_MOST_DIRECT_PARAMETERS = 1000
-"""With more, or more than there are rows, conjugate gradients are quicker than forming that matrix."""
+_MOST_DIRECT_PARAMETERS, _MOST_DIRECT_CLASSES = 1000, 10
+"""With more, or with more parameters than rows, conjugate gradients are quicker than forming that matrix."""
 _EXACT_TOL = 1e-8
 
 
@@ -96,7 +96,7 @@ class LogisticLearner(Learner):
             return self
         # Without a penalty the Hessian may be singular, which only conjugate gradients survive.
         few = shape.columns * shape.encoded_width <= min(_MOST_DIRECT_PARAMETERS, max(shape.rows, 100))
-        direct = few and self.strength is not None
+        direct = few and shape.encoded_width <= _MOST_DIRECT_CLASSES and self.strength is not None
         solver = {"solver": "newton-cholesky"} if direct else {"solver": "newton-cg", "max_iter": 1000}
         return self.model_copy(update=solver | {"tol": _EXACT_TOL})
 

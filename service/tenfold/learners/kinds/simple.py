@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import Field
 
-from tenfold.arrays import Floats, Ints
-from tenfold.learners.learner import Answer, DfMethod, FoldAnswers, Learner, Query, Targets, Training
+from tenfold.arrays import Ints
+from tenfold.learners.learner import Answer, DfMethod, FoldAnswers, Learner, Query, Training
 from tenfold.learners.parameters import NonNegative, ParameterError, Shape
 from tenfold.schemas import Task
 
@@ -29,9 +29,8 @@ class BaselineLearner(Learner):
     def seconds(self, shape: Shape, queries: int) -> float:
         return 5e-5 + 2e-8 * (shape.rows + queries)
 
-    def across_folds(
-        self, family: Sequence[Self], X: Floats, y: Targets, tested: Ints, bounds: Ints
-    ) -> FoldAnswers | None:
+    def across_folds(self, family: Sequence[Self], whole: Training, tested: Ints, bounds: Ints) -> FoldAnswers | None:
+        y = whole.y
         mean, sizes = y.mean(), np.diff(bounds)
         means = mean + ((y - mean).sum() - np.add.reduceat(y[tested] - mean, bounds[:-1])) / (len(y) - sizes)
         # Where the test rows hold nearly all of the total, the subtraction leaves mostly rounding error.

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tenfold.arrays import Bools, Floats, Ints
-from tenfold.learners.learner import Answer, FoldAnswers, Query, Targets, Training
+from tenfold.learners.learner import Answer, FoldAnswers, Query, Training
 from tenfold.learners.parameters import load
 from tenfold.learners.shortcuts.least_squares import training_sums
 
@@ -27,21 +27,24 @@ class LassoPath:
 
     def answers(self, training: Training, query: Query) -> list[Answer | None]:
         """None for a penalty that did not converge, whose plain fit will say so."""
-        X, y, offset, mean = self._centred(training.X, training.y)
+        X, mean = training.X, training.y.mean() * self.intercept
+        y = np.asarray(training.y - mean, dtype=np.float64)
         if X.shape[1] < len(X):
-            weights, converged = self._descend(y, X.T @ X, y @ X)
+            offset, Z, gram = self._centred(training)
+            weights, converged = self._descend(y, gram, y @ Z)
         else:
-            weights, converged = self._solve(np.asfortranarray(X), y, precompute=False)
+            offset = X.mean(axis=0) * self.intercept
+            weights, converged = self._solve(np.asfortranarray(X - offset), y, precompute=False)
         values = weights @ (query.X - offset).T + mean
         answers = (Answer(row, model=SparseModel(own)) for row, own in zip(values, weights, strict=True))
         return [answer if done else None for answer, done in zip(answers, converged, strict=True)]
 
-    def folds(self, X: Floats, y: Targets, tested: Ints, bounds: Ints) -> FoldAnswers | None:
+    def folds(self, whole: Training, tested: Ints, bounds: Ints) -> FoldAnswers | None:
         """All folds from the Gram matrix of all rows."""
-        if X.shape[1] >= len(X) - np.diff(bounds).max():
+        if whole.X.shape[1] >= len(whole.X) - np.diff(bounds).max():
             return None
-        Z, centred, _, overall = self._centred(X, y)
-        gram = Z.T @ Z
+        (_, Z, gram), overall = self._centred(whole), whole.y.mean() * self.intercept
+        centred = np.asarray(whole.y - overall, dtype=np.float64)
         values, exact = np.empty((len(self.alphas), len(tested))), np.empty((len(self.alphas), len(bounds) - 1), bool)
         sums = training_sums(Z, gram, centred, tested, bounds, self.intercept)
         for fold, ((start, stop), (left, moment, rows, mean)) in enumerate(zip(pairwise(bounds), sums, strict=True)):
@@ -53,9 +56,9 @@ class LassoPath:
             values[:, start:stop] = weights @ rows.T + (mean + overall)
         return FoldAnswers(values, exact)
 
-    def _centred(self, X: Floats, y: Targets) -> tuple[Floats, Floats, Floats, float]:
-        offset, mean = X.mean(axis=0) * self.intercept, float(y.mean()) * self.intercept
-        return X - offset, np.asarray(y - mean, dtype=np.float64), offset, mean
+    def _centred(self, training: Training) -> tuple[Floats, Floats, Floats]:
+        X = training.X
+        return training.centred if self.intercept else (np.zeros(X.shape[1]), X, X.T @ X)
 
     def _descend(self, y: Floats, gram: Floats, moment: Floats) -> tuple[Floats, Bools]:
         """Given the Gram matrix, `enet_path` reads only the shape of X."""
