@@ -45,6 +45,7 @@ class Row:
     target: float | None
     data: Callable[[int], Data]
     request: Callable[[Data], dict[str, Any]]
+    """A JSON body, or the `files` and `data` of a form."""
     theirs: Callable[..., Any]
     kind: str = "error"
     read: Callable[[dict[str, Any]], Any] = lambda result: [
@@ -227,13 +228,15 @@ def single_models() -> Iterator[Row]:
 
 
 def time_row(client: httpx.Client, row: Row, repeats: int | None) -> Timing:
-    def fresh(seed: int) -> tuple[Data, bytes]:
-        data = row.data(seed)
-        return data, orjson.dumps(row.request(data), option=orjson.OPT_SERIALIZE_NUMPY)
+    def fresh(seed: int) -> tuple[Data, dict[str, Any]]:
+        request = row.request(data := row.data(seed))
+        if "files" in request:
+            return data, request
+        return data, {"content": orjson.dumps(request, option=orjson.OPT_SERIALIZE_NUMPY)}
 
     return compare(
         row.work,
-        lambda given: row.read(study(client, row.kind, content=given[1])),
+        lambda given: row.read(study(client, row.kind, **given[1])),
         row.peer,
         lambda given: row.theirs(*given[0]),
         target=row.target,
@@ -243,18 +246,18 @@ def time_row(client: httpx.Client, row: Row, repeats: int | None) -> Timing:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def run(rows: list[Row], description: str, headers: dict[str, str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("words", nargs="*")
     parser.add_argument("--repeats", type=int, help="timed rounds of every row")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
-    rows = [*leave_one_out(), *grids(), *nested(), *beside_mlxtend(), *single_models()]
     chosen = [row for row in rows if not arguments.words or any(word in row.work for word in arguments.words)]
     with serve() as server:
-        server.client.headers["Content-Type"] = "application/json"
+        server.client.headers.update(headers)
         print_timings(time_row(server.client, row, arguments.repeats) for row in chosen)
 
 
 if __name__ == "__main__":
-    main()
+    ROWS = [*leave_one_out(), *grids(), *nested(), *beside_mlxtend(), *single_models()]
+    run(ROWS, __doc__, {"Content-Type": "application/json"})
