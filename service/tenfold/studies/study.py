@@ -7,6 +7,7 @@ from functools import cache
 from importlib.metadata import distributions
 from typing import Any
 
+import numpy as np
 import polars as pl
 from pydantic import Field
 
@@ -85,11 +86,16 @@ class Plan(ABC):
         plan: Plan = self
         parts: list[Part] = []
         for stop in (*self.checkpoints, len(self.fits)):
-            parts += run(plan, range(len(parts), stop))
+            parts += map(_as_stored, run(plan, range(len(parts), stop)))
             if stop == len(self.fits) or self.enough(parts):
                 break
             plan = self.given(self.decide(parts))
         return self.summarise(parts)
+
+
+def _as_stored(part: Part) -> Part:
+    """Arrays in row order, as a job reads them back, since the last digit of a sum depends on that."""
+    return {name: np.asarray(each, order="C") if isinstance(each, np.ndarray) else each for name, each in part.items()}
 
 
 @dataclass(frozen=True)
