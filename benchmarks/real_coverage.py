@@ -1,6 +1,6 @@
 """Coverage, width and power of the default intervals on samples of real tables, beside the corrected t.
 
-python -m benchmarks.real_coverage [--development]
+python -m benchmarks.real_coverage [--development] [--five-folds]
 
 A setting is one table, size and metric, with one learner or one pair of them. The method was developed on other tables
 than those reported. The first run fits and keeps the predictions (see `real_samples`), which takes 20 minutes.
@@ -14,7 +14,7 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import print_table
-from benchmarks.real_samples import DEVELOPMENT, LEARNERS, REPORT, SAMPLES, samples
+from benchmarks.real_samples import DEVELOPMENT, LEARNERS, REPORT, samples
 from tenfold.inference.accumulator import Accumulator
 from tenfold.inference.blocks import Blocks
 from tenfold.inference.estimates import Inference
@@ -31,18 +31,26 @@ def with_pairs(by_learner):
     return np.concatenate([by_learner, by_learner[:, A] - by_learner[:, B]], axis=1)
 
 
-def intervals(y, folds, tested):
+def intervals(y, folds, tested, trained):
     """Tenfold's and the corrected t's, each metrics by learners and pairs by value, lower and upper bound."""
     classes, k = y.dtype == bool, folds.max() + 1
     metrics = [METRICS[name] for name in (("brier", "error_rate", "roc_auc") if classes else ("mse",))]
     data = Dataset(np.empty((len(y), 0)), y.astype(int if classes else float), (), (0, 1) if classes else None, 1)
     orders = folds.argsort(axis=1, kind="stable")
     blocks = Blocks.of(data, orders, len(orders), k - 1)
+
+    def scored(rows, bounds, predicted):
+        own = predicted[:, rows].astype(float)
+        return Scorer(
+            data, Predictions(rows, bounds, *(((own > 0.5).astype(int), own[..., None]) if classes else (own,)))
+        )
+
     sums, by_fold = Accumulator.blank(len(metrics), len(LEARNERS), len(blocks)), []
+    if len(orders) == 1:  # As a study of a large table does.
+        blocks = blocks.also_trained(rows := np.flatnonzero(folds[0] < k - 1))
+        sums.add_trained(scored(rows, np.array([0, len(rows)]), trained), metrics, blocks)
     for repeat, order in enumerate(orders):
-        bounds, own = np.cumsum([0, *np.bincount(folds[repeat])]), tested[repeat][:, order].astype(float)
-        answers = ((own > 0.5).astype(int), own[..., None]) if classes else (own,)
-        scorer = Scorer(data, Predictions(order, bounds, *answers))
+        scorer = scored(order, np.cumsum([0, *np.bincount(folds[repeat])]), tested[repeat])
         sums.merge(Accumulator.of_round(scorer, metrics, blocks, repeat), np.arange(len(LEARNERS)))
         by_fold.append([scorer.by_split(metric) for metric in metrics])
     models = Resampled(Rows(data.y, data.y, None, 2 * classes, 1), blocks, metrics, sums, Inference(0.95), 0.95)
@@ -54,11 +62,11 @@ def intervals(y, folds, tested):
     return ours, np.stack([mean, mean - margin, mean + margin], axis=-1)
 
 
-def settings(table, n):
+def settings(table, n, k):
     """One line for each setting and method. The truth is the mean over the samples of a fit's figure on fresh rows."""
-    kept = samples(table, n)
-    found = np.array([intervals(*each) for each in zip(kept["y"], kept["folds10"], kept["tested10"], strict=True)])
-    truth, at_n = (with_pairs(np.nanmean(kept[name], axis=0)) for name in ("truth10", "truth"))
+    kept, fields = samples(table, n), ("y", f"folds{k}", f"tested{k}", f"trained{k}")
+    found = np.array([intervals(*each) for each in zip(*(kept[name] for name in fields), strict=True)])
+    truth, at_n = (with_pairs(np.nanmean(kept[name], axis=0)) for name in (f"truth{k}", "truth"))
     names = ["mse"] if len(truth) == 1 else ["brier", "error_rate", "roc_auc"]
     for method, (value, lower, upper) in zip(("Tenfold", "Corrected t"), found.transpose(1, 4, 0, 2, 3), strict=True):
         deviation = np.nanstd(value, axis=0, ddof=1)
@@ -90,8 +98,11 @@ def summary(lines):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--development", action="store_true", help="the tables that the method was developed on")
-    tables = DEVELOPMENT if parser.parse_args().development else REPORT
-    lines = pd.DataFrame(line for table in tables for n in SAMPLES for line in settings(table, n))
+    parser.add_argument("--five-folds", action="store_true", help="as on larger tables: once at 2,000, twice at 2,500")
+    options = parser.parse_args()
+    k, sizes = (5, (2000, 2500)) if options.five_folds else (10, (100, 400, 2000))
+    tables = DEVELOPMENT if options.development else REPORT
+    lines = pd.DataFrame(line for table in tables for n in sizes for line in settings(table, n, k))
     figures = ("covers", "9 in 10", "width")
     header = ("", "Method", *figures, *(f"differences: {name}" for name in figures), "power", "covers at n")
     for by in (np.full(len(lines), "all"), "n", "metric", "table", "learner"):

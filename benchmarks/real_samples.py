@@ -6,7 +6,6 @@ least squares or logistic regression, five neighbours, a fully grown tree, a for
 boosting at depth 3.
 """
 
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,15 +15,13 @@ from numba import njit
 from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
-from threadpoolctl import threadpool_limits
 
 from tenfold.arrays import generator
+from tenfold.resampling import FIVE_FOLDS_FROM
 
 CACHE = Path.home() / ".cache" / "tenfold" / "real_samples"
 LEARNERS = ("linear", "neighbours", "tree", "forest", "booster")
-SAMPLES = {100: 400, 400: 250, 2000: 120}
-SCHEMES = {10: 3, 5: 1}
-"""For each number of folds, the repeats that are kept."""
+SAMPLES = {100: 400, 400: 250, 2000: 120, 2500: 50}
 BINS = 48
 
 DEVELOPMENT = {
@@ -165,7 +162,7 @@ def sample(table, n, rng):
     nearest = np.argpartition(distances, 29, axis=1)[:, :30]
     nearest = np.take_along_axis(nearest, np.take_along_axis(distances, nearest, 1).argsort(axis=1), 1)
     kept = {"y": y[:n], "truth": figures(y[n:], predict(X, binned, y, nearest, np.arange(len(y)) < n, rng)[:, n:])}
-    for k, repeats in SCHEMES.items():
+    for k, repeats in ({10: 3, 5: 1} if n < FIVE_FOLDS_FROM else {5: 2}).items():
         folds, tested = np.empty((repeats, n), np.int8), np.empty((repeats, len(LEARNERS), n), np.float32)
         for repeat in range(repeats):
             folds[repeat, np.lexsort([rng.random(n), y[:n] * (y.dtype == bool)])] = np.arange(n) % k
@@ -193,12 +190,3 @@ def samples(name, n):
         np.savez(path, **{key: np.array([each[key] for each in drawn]) for key in drawn[0]})
     with np.load(path) as kept:
         return dict(kept)
-
-
-if __name__ == "__main__":
-    with threadpool_limits(1):
-        for tables in (DEVELOPMENT, REPORT):
-            for rows in SAMPLES:
-                for each in tables:
-                    samples(each, rows)
-                    print(each, rows, file=sys.stderr, flush=True)

@@ -81,3 +81,9 @@ def test_threads_change_nothing(monkeypatch):
     usual = compared(*two_models(1500))
     monkeypatch.setattr(compiled, "LARGE", 0)
     assert compared(*two_models(1500)) == usual
+
+
+def test_one_outlier_does_not_blow_up_the_upper_bound():
+    errors = np.append(np.random.default_rng(0).normal(size=19), 30)
+    found = ask("regression", y_true=errors, y_pred=0 * errors).metrics["mse"]
+    assert 4 * found.value < found.upper < 25 * found.value

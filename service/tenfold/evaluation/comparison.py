@@ -15,7 +15,7 @@ from tenfold.evaluation.models import about_baseline, by_model, sent_models
 from tenfold.evaluation.notices import about_classes
 from tenfold.evaluation.regression import NumberRequest, read_numbers, regression_metrics
 from tenfold.evaluation.rows import MetricsRequest, RowsResult
-from tenfold.evaluation.stacks import has_several_candidates, is_download
+from tenfold.evaluation.stacks import has_several_candidates, is_download, with_shared_scores
 from tenfold.inference.estimates import Evaluation
 from tenfold.limits import Limits
 from tenfold.metrics.compiled import side_by_side
@@ -55,9 +55,11 @@ class ComparisonResult(RowsResult):
 
 @np.errstate(all="ignore")
 def compare_models(request: ComparisonRequest, table: Table | None, limits: Limits) -> ComparisonResult:
-    request = request.for_table(table)
-    if table and is_download(table) and request.models is None and request.model is None:
-        request = request.model_copy(update=_as_download(request, table))
+    if table and is_download(table) and request.models is None:
+        table = table if request.y_score is not None else with_shared_scores(table)
+        request = _as_download(request.for_table(table), table)
+    elif request.models is not None:
+        request = request.for_table(table).model_copy(update={"y_score": request.y_score})
     fields = Fields(table, limits, request)
     models = _models(request, fields)
     if request.task == "regression":
@@ -67,8 +69,8 @@ def compare_models(request: ComparisonRequest, table: Table | None, limits: Limi
     return _compare_classes(request, fields, models)
 
 
-def _as_download(request: ComparisonRequest, table: Table) -> dict[str, object]:
-    """The models and the task of a study's download. That of a selection holds one model."""
+def _as_download(request: ComparisonRequest, table: Table) -> ComparisonRequest:
+    """With the models and the task of a study's download. That of a selection holds one model."""
     task = request.task
     if task is None and request.y_score is None and "y_score" not in table.cells:
         truth, predicted = (set(table.column(name, f"/{name}").distinct().values) for name in ("y_true", "y_pred"))
@@ -78,7 +80,8 @@ def _as_download(request: ComparisonRequest, table: Table) -> dict[str, object]:
         elif len(truth) <= 2 or numbers.read_numbers(table.column("y_true", "/y_true")).words:
             task = "classification"
     one = len(table.column("candidate", "/model").distinct().values) > 1 and not has_several_candidates(table)
-    return {"task": task, "model": ["selection"] * table.rows if one else "candidate"}
+    model = request.model if request.model is not None else ["selection"] * table.rows if one else "candidate"
+    return request.model_copy(update={"task": task, "model": model})
 
 
 def _models(request: ComparisonRequest, fields: Fields) -> dict[str, ModelPredictions]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from tenfold.arrays import Ints
 from tenfold.errors import InputError
 from tenfold.evaluation.long_table import occurrence
 from tenfold.tables import Fields, Table
+from tenfold.tables.numbers import only_numbers
 
 _ROW = re.compile(r"\.?row[_ .]?(ids?|index|idx|number|no)?", re.IGNORECASE)
 _ID = re.compile(r"(.*[_ .])?(id|idx|index|key)|(?-i:.*[a-z]I[dD])|unnamed: 0", re.IGNORECASE)
@@ -35,6 +37,14 @@ def download_settings(table: Table) -> dict[str, Any]:
     return found
 
 
+def with_shared_scores(table: Table) -> Table:
+    """A download without its scores, if some candidate gives none."""
+    scores = [name for name in table.names if name == "y_score" or name.startswith("score_")]
+    if scores and np.isnan(only_numbers(table.column(scores[0], "/y_score"))).any():
+        return replace(table, cells={name: cells for name, cells in table.cells.items() if name not in scores})
+    return table
+
+
 def has_several_candidates(table: Table) -> bool:
     """In a download. That of a selection names several too, but each only in the splits that picked it."""
     rows, splits = (_codes(table, name) for name in ("row", "split"))
@@ -50,7 +60,7 @@ def refuse_stacks(fields: Fields, truth: Any, row_id: Ints | None, grouped: bool
     if is_download(table):
         if "candidate" in unused and has_several_candidates(table):
             raise _refusal("Column 'candidate' names several models", "candidate", "row")
-        return
+        unused = [name for name in unused if name != "candidate"]
     for name in unused:
         if _MODEL.fullmatch(name) and _same_in_each(_codes(table, name), truth if row_id is None else row_id):
             identifier = next((each for each in unused if each != name and _names_rows(table, each, truth)), None)

@@ -28,6 +28,8 @@ class Statistic(IntEnum):
     OPTIMISM = 5
     COMMONEST = 6
     """The share of the predictions that name their commonest class."""
+    CHANCE = 7
+    """The no-information value of the test predictions, for metrics of classes or ranks."""
 
 
 @dataclass(frozen=True)
@@ -65,14 +67,16 @@ class Accumulator:
                 own.add_splits(Statistic.TEST, place, of_splits := scorer.by_split(metric, blocks.weights))
             else:
                 own.add(Statistic.TEST, place, scorer.pooled(metric, blocks.weights), len(rows))
-            if not metric.pooled:
+            if not metric.pooled and not by_split:
                 own.add(Statistic.POOLED, place, scorer.pooled(metric, blocks.weights), len(rows))
             if isinstance(metric, CountMetric) and metric.trials and metric.loss is None:
                 own.add(Statistic.TRIALS, place, metric.trials(counts(sample)) / total(sample), len(rows))
+            if (isinstance(metric, CountMetric) or not metric.pooled) and not by_split:
+                own.add(Statistic.CHANCE, place, metric.chance(sample), len(rows))
             if isinstance(metric, CountMetric) and metric.needs_positive:
-                own.add(Statistic.COMMONEST, place, counts(sample).predicted.max(axis=-1) / total(sample))
-            # Pooled even for fold-averaged metrics: a fold's only positive has no influence within that fold.
-            influence = metric.influence(sample)
+                own.add(Statistic.COMMONEST, place, counts(sample).predicted.max(axis=-1) / total(sample), len(rows))
+            # Pooled over a round even for a fold-averaged metric, since a fold's only positive has no influence in it.
+            influence = scorer.influence_by_split(metric, blocks.weights) if by_split else metric.influence(sample)
             sums = blocks.sums(rows, influence)
             if of_splits is not None and blocks.whole_splits:
                 sums[:, blocks.of_row[rows[predictions.bounds[:-1]]]] = (
@@ -86,9 +90,9 @@ class Accumulator:
     @np.errstate(all="ignore")
     def add_trained(self, scorer: Scorer, metrics: Sequence[Metric], blocks: Blocks) -> None:
         """The predictions of the rows named in `Blocks.also_trained`."""
-        sample = _weighted(scorer, blocks.weights)
+        sample, rows = _weighted(scorer, blocks.weights), scorer.predictions.rows
         for place, metric in enumerate(metrics):
-            self.influence[1, place] -= blocks.sums(scorer.predictions.rows, metric.influence(sample))
+            self.influence[1, place] -= blocks.sums(rows, metric.influence(sample) * (blocks.shares[rows] > 0))
 
     def add(self, statistic: Statistic, metric: int, values: Floats, weight: Any = 1.0) -> None:
         """Count values towards a statistic's mean, for the models whose value is defined."""

@@ -123,7 +123,7 @@ class Blocks:
             class_units=class_units[class_rows > 0],
             class_rows=class_rows[class_rows > 0],
             contrast=contrast,
-            train_ratio=0.0 if data.time is not None else train_ratio,
+            train_ratio=train_ratio,
             repeats=float(times.sum() / len(tested)),
         )
 
@@ -141,6 +141,7 @@ class Blocks:
         fits. So they bound the variance over repeats from above, and closely for a learner that does not memorise.
         """
         marked = np.zeros(len(self.of_row), dtype=np.complex128)
+        rows = rows[self.shares[rows] > 0]
         marked[rows] = 1
         # A sample of a group's rows shows only the square of its share of what they have in common.
         seen = len(rows) / len(self.tested) if self.units < len(self.tested) else 1.0

@@ -15,7 +15,7 @@ import numpy as np
 from tenfold.arrays import Floats, Ints
 from tenfold.inference.blocks import Blocks
 from tenfold.inference.distributions import critical, two_sided
-from tenfold.inference.intervals.scales import Bounds, cornish_fisher, wilson
+from tenfold.inference.intervals.scales import Bounds, gamma_bounds, wilson
 from tenfold.inference.sampling import Spread, hc2
 from tenfold.metrics.sample import dot
 
@@ -49,6 +49,11 @@ class Influence:
         by_figure = ("values", "sums", "contrasts", "df", "step")
         return replace(self, **{name: getattr(self, name)[which] for name in by_figure})
 
+    def squared(self) -> Self:
+        """By the delta method."""
+        slopes = 2 * self.values[:, None]
+        return replace(self, values=self.values**2, sums=self.sums * slopes, contrasts=self.contrasts * slopes[:, None])
+
     def __sub__(self, other: Self) -> Self:
         return replace(
             self,
@@ -81,10 +86,11 @@ class Influence:
 
     @np.errstate(all="ignore")
     def test(self, confidence: float, others: Floats) -> tuple[Bounds, Floats]:
-        """A t interval that also holds for estimates of `others`, and the two-sided p-value that goes with it."""
+        """A t interval that also holds for each row of `others`, and the two-sided p-value that goes with it."""
         error, spread = self.spread()
         error = np.hypot(error, self._step(error))
-        least, greatest = np.fmin(self.values, others), np.fmax(self.values, others)
+        every = np.vstack([self.values, others])
+        least, greatest = np.fmin.reduce(every), np.fmax.reduce(every)
         margin, nearest = critical(confidence, spread.df) * error, np.clip(0, least, greatest)
         p_values = np.where(nearest == 0, 1, two_sided(nearest / error, spread.df))
         return Bounds(least - margin, greatest + margin, "influence_t"), p_values
@@ -93,7 +99,7 @@ class Influence:
     def interval(self, confidence: float, limits: tuple[float, float], least: Floats, greatest: Floats) -> Bounds:
         """Bounds within the metric's range, for an estimate that may stand for anything from `least` to `greatest`."""
         (low, high), (error, spread) = limits, self.spread()
-        step, margin = self._step(error), critical(confidence, spread.df) * error
+        step = self._step(error)
         if math.isfinite(high - low):
             # Wilson's interval at the effective number of trials (Korn and Graubard), counting the pseudo-row.
             width, z = high - low, critical(confidence, self.df)
@@ -102,17 +108,17 @@ class Influence:
             lower, upper = wilson(ends[0], trials, z)[0], wilson(ends[1], trials, z)[1]
             lower, upper, method = low + width * lower, low + width * upper, "influence_wilson"
         elif math.isinf(low) and math.isinf(high):
+            margin = critical(confidence, spread.df) * error
             lower, upper, method = least - margin, greatest + margin, "influence_t"
         else:
-            # Towards the limit, a t interval of the logarithm. Away from it, the Cornish-Fisher correction for skew.
+            # The gamma interval of the distance from the one limit. Its pseudo-row is as bad as the worst block.
             sign, limit, near, far = (1, low, least, greatest) if math.isfinite(low) else (-1, high, greatest, least)
-            relative = np.where(margin > 0, margin / np.abs(self.values - limit), 0)
-            outwards = margin * cornish_fisher(np.maximum(sign * spread.skew, 0), critical(confidence))
-            ends = [
-                limit + (near - limit) * np.exp(-relative),
-                far + sign * np.hypot(outwards, critical(confidence) * step),
-            ]
-            lower, upper, method = *ends[::sign], "influence_log"
+            worst = np.maximum((sign * self.sums).max(axis=1) * np.sqrt(spread.variance), step)
+            error = error * critical(confidence, self.df) / critical(confidence)
+            size = np.abs(self.values - limit)
+            inner, outer = gamma_bounds(size, error, worst, confidence)
+            ends = [limit + (near - limit) * np.where(size > 0, inner / size, 0), far + sign * (outer - size)]
+            lower, upper, method = *ends[::sign], "influence_gamma"
         return Bounds(
             np.clip(np.minimum(lower, least), low, high), np.clip(np.maximum(upper, greatest), low, high), method
         )

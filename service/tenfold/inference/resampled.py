@@ -52,7 +52,7 @@ class Resampled(Models):
     def estimates(self, metric: Metric) -> list[Estimate]:
         values, bounds = self.values(metric), NO_BOUNDS
         if self.inference.confidence:
-            bounds = self.influence(metric).interval(self.confidence, self._limits(metric), *self._reach(metric))
+            bounds = self._bounds(metric)
         found = self._listed(metric, values, bounds)
         for place, each in enumerate(found):
             if self.inference.confidence and each.value is not None and each.lower == each.upper:
@@ -66,9 +66,9 @@ class Resampled(Models):
 
     @np.errstate(all="ignore")
     def gaps(self, metric: Metric, a: Ints, b: Ints) -> list[Estimate]:
-        influence, values = self.influence(metric), self.values(metric)
-        shown = bool(self.inference.confidence)
-        return self.tests(metric, influence.take(a) - influence.take(b), values[a] - values[b], shown)
+        influence, values, fair = self.influence(metric), self.values(metric), self._at_least_chance(metric)
+        gaps, shown = influence.take(a) - influence.take(b), bool(self.inference.confidence)
+        return self.tests(metric, gaps, values[a] - values[b], shown, fair[a] - fair[b])
 
     def tested_rows(self) -> Sample:
         return self._tested_rows
@@ -82,11 +82,15 @@ class Resampled(Models):
         fixed = replace(own, values=value, sums=sums - sums.sum() * own.sizes, contrasts=np.zeros(1))
         return self.tests(metric, own - fixed, self.values(metric)[which] - value)
 
-    def tests(self, metric: Metric, gaps: Influence, values: Floats, bounded: bool = True) -> list[Estimate]:
-        """Differences of `influence`, reported at these `values`, with their intervals and p-values."""
+    def tests(
+        self, metric: Metric, gaps: Influence, values: Floats, bounded: bool = True, also: Floats | None = None
+    ) -> list[Estimate]:
+        """Differences of `influence`, reported at these `values`, with intervals and p-values that `also` hold."""
         if metric.task == "regression" or metric.needs == "probabilities":  # Only counts move in steps.
             gaps = replace(gaps, step=np.zeros_like(gaps.step))
-        (lower, upper, method), p_values = gaps.test(self.confidence, values)
+        (lower, upper, method), p_values = gaps.test(
+            self.confidence, values if also is None else np.stack([values, also])
+        )
         low, high = self._limits(metric)
         bounds = Bounds(np.maximum(lower, low - high), np.minimum(upper, high - low), method)
         found = self._listed(metric, values, bounds if bounded else NO_BOUNDS)
@@ -121,6 +125,14 @@ class Resampled(Models):
             least_training=uneven * (metric.needs == "predictions"),
         )
 
+    @np.errstate(all="ignore")
+    def _bounds(self, metric: Metric) -> Bounds:
+        influence, limits, (least, greatest) = self.influence(metric), self._limits(metric), self._reach(metric)
+        if metric.name == "rmse":  # The root of the MSE's interval.
+            lower, upper, method = influence.squared().interval(self.confidence, limits, least**2, greatest**2)
+            return Bounds(np.minimum(np.sqrt(lower), least), np.maximum(np.sqrt(upper), greatest), method)
+        return influence.interval(self.confidence, limits, least, greatest)
+
     def _step(self, metric: Metric) -> Floats | float:
         """What one more misjudged row would add to the metric."""
         blocks, (low, high) = self.blocks, self._limits(metric)
@@ -145,10 +157,15 @@ class Resampled(Models):
         tied = first - second < critical(self.confidence) * math.sqrt(first + second)
         return np.asarray(tied & (self.statistic(Statistic.COMMONEST, metric) > 1 - 1e-9))
 
+    def _at_least_chance(self, metric: Metric) -> Floats:
+        """Taking rows out shifts the rest away from them, so a learner without skill can look far worse than chance."""
+        tested, chance = self.tested(metric), self.statistic(Statistic.CHANCE, metric)
+        return np.where(metric.monotone & (metric.badness(chance) < metric.badness(tested)), chance, tested)
+
     def _reach(self, metric: Metric) -> tuple[Floats, Floats]:
         """Where the estimate has a known bias, the interval reaches to a figure that errs the other way."""
         tested = self.tested(metric)
-        others = [tested, *self.corrected.get(metric, ())]
+        others = [tested, self._at_least_chance(metric), *self.corrected.get(metric, ())]
         # Small folds bias every fold-averaged metric but the AUC, and folds of a few groups bias that too.
         if not (isinstance(metric, RankMetric) and metric.delong and self.blocks.units >= len(self.blocks.tested)):
             others.append(self.statistic(Statistic.POOLED, metric))

@@ -68,13 +68,16 @@ class Scorer:
     @np.errstate(all="ignore")
     def influence(self, metric: Metric, pooled: bool = False) -> Floats:
         """Candidates by predictions: the sampling error of `score`, or of `pooled`, is close to their mean."""
-        if pooled or metric.pooled:
-            values = metric.influence(self._whole)
-        else:
-            values = np.zeros(self.rows.predicted.shape)
-            for _, places, sample in self._splits(None):
-                values[:, places] = metric.influence(sample)
+        values = metric.influence(self._whole) if pooled or metric.pooled else self.influence_by_split(metric)
         return self._masked(metric, np.where(np.isfinite(values), values, 0), axis=-2)
+
+    @np.errstate(all="ignore")
+    def influence_by_split(self, metric: Metric, weights: Floats | None = None) -> Floats:
+        """Candidates by predictions: their influence within their own split, or 0 where it lacks the metric."""
+        values = np.zeros(self.rows.predicted.shape)
+        for _, places, sample in self._splits(weights):
+            values[:, places] = metric.influence(sample)
+        return np.where(np.isfinite(values), values, 0)
 
     @np.errstate(all="ignore")
     def no_information(self, metric: Metric) -> Floats:

@@ -14,6 +14,7 @@ from tenfold.resampling.units import Units
 from tenfold.tables.dataset import Dataset
 
 __all__ = [
+    "FIVE_FOLDS_FROM",
     "ONE_REPEAT_FROM",
     "Bootstrap",
     "Drawn",
@@ -35,8 +36,8 @@ __all__ = [
 ]
 
 
-ONE_REPEAT_FROM = 20_000
-"""From this many rows, the default is five folds once."""
+FIVE_FOLDS_FROM, ONE_REPEAT_FROM = 2_500, 20_000
+"""The rows from which the default is five folds twice, and five folds once."""
 
 
 def _require_method(given: Any) -> Any:
@@ -57,9 +58,8 @@ def default_resampling(data: Dataset) -> Resampling:
     if data.time is not None:
         return TimeSeries(k=max(1, min(5, time_steps(data)[1] - 1)))
     units = Units.of(data).count
-    if len(data) >= ONE_REPEAT_FROM:
-        return KFold(k=max(2, min(5, units)))
-    return KFold(k=max(2, min(10, units)), repeats=3)
+    k, repeats = (5, 1) if len(data) >= ONE_REPEAT_FROM else (5, 2) if len(data) >= FIVE_FOLDS_FROM else (10, 3)
+    return KFold(k=max(2, min(k, units)), repeats=repeats)
 
 
 def default_inner(data: Dataset) -> Resampling:

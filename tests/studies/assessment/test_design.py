@@ -7,22 +7,29 @@ from scipy.stats import binomtest
 
 from benchmarks.error_coverage import engines
 from tenfold.limits import Limits
-from tenfold.resampling import Bootstrap, Holdout, KFold, Subsampling
+from tenfold.resampling import ONE_REPEAT_FROM, Bootstrap, Holdout, KFold, Subsampling
 from tenfold.schemas import Request
 from tenfold.studies.assessment import Assessment, ResamplingDesign, assess
 from tenfold.studies.parts import Batch
+
+ONE_NN = {"type": "knn", "params": {"n_neighbors": 1}}
 
 
 def only(*types):
     return lambda data: [{"type": each} for each in types]
 
 
-@pytest.mark.parametrize("resampling", [KFold(k=4, repeats=3), Subsampling(repeats=12, test_size=0.2)], ids=repr)
+@pytest.mark.parametrize(
+    "resampling",
+    [KFold(k=4, repeats=3), Subsampling(repeats=12, test_size=0.2), Bootstrap(rounds=12, estimator="oob")],
+    ids=repr,
+)
 def test_the_cut_into_parts_changes_nothing(resampling):
     engine, metrics = next(engines("balanced classes", 50, 1, only("lda", "tree"))), ["f1", "roc_auc", "brier"]
     design = replace(ResamplingDesign.of(engine, resampling, metrics, Request()), kept_splits=12)
     cuts = {(1,): [0, 1, 3, 10, 12], (0,): [0, 5, 12]}
     batches = [Batch(which, slice(*run), 0) for which, edges in cuts.items() for run in pairwise(edges)]
+    batches += [Batch((0, 1), run, 0) for run in design.runs()[1:]]
     pieced = Assessment.of(design, batches, [design.run(engine, batch) for batch in batches])
     for found, whole in zip(
         pieced.estimates(), assess(engine, resampling, metrics, Request()).estimates(), strict=True
@@ -66,3 +73,23 @@ def test_copies_in_a_group_do_not_narrow_the_interval():
     copied = replace(engine, data=replace(engine.data.take(rows), groups=rows))
     plain, grouped = (assess(each, KFold(), ["mse"], Request()).estimates()[0]["mse"] for each in (engine, copied))
     assert [grouped.lower, grouped.upper] == pytest.approx([plain.lower, plain.upper])
+
+
+@pytest.mark.parametrize(("learner", "wider"), [("linear", 1), ("knn", 2**0.5)])
+def test_one_repeat_of_a_large_table_measures_the_training_from_the_training_rows(learner, wider):
+    """A stable learner loses no width, and one that memorises its rows gets the cap."""
+    engine = next(
+        engines("normal errors", ONE_REPEAT_FROM, 1, lambda data: [ONE_NN if learner == "knn" else {"type": learner}])
+    )
+    design = replace(ResamplingDesign.of(engine, KFold(k=5), ["mean_error"], Request()), kept_splits=5)
+    batch = Batch((0,), slice(0, 5), 0)
+    assessment = Assessment.of(design, [batch], [design.run(engine, batch)])
+    (found,), predictions = assessment.of_metric("mean_error"), assessment.collected.predictions([0])
+    plain = 1.96 * np.std(engine.data.y[predictions.rows] - predictions.values) / ONE_REPEAT_FROM**0.5
+    assert found.upper - found.value == pytest.approx(wider * plain, rel=0.06)
+
+
+def test_the_bootstraps_interval_holds_each_of_its_estimators():
+    engine = next(engines("random labels", 200, 1, lambda data: [ONE_NN]))
+    (found,) = assess(engine, Bootstrap(rounds=20, estimator="e632"), ["error_rate"], Request()).of_metric("error_rate")
+    assert found.lower < found.value < 0.36 < 0.5 < found.upper

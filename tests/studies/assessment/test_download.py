@@ -91,6 +91,12 @@ def test_one_candidate_is_scored_and_several_are_refused(target, endpoint):
         same(sent.per_class[0].metrics["recall"], sent.metrics["recall"])
 
 
+def test_a_candidate_without_scores_is_compared_by_its_classes():
+    lines = study("two", REPEATED).predictions
+    lines = lines.with_columns(y_score=pl.when(pl.col("candidate") != "knn").then("y_score"))
+    assert {"accuracy", "f1"} < {each.metric for each in ask_table("comparison", lines).differences}
+
+
 def test_a_selections_picks_are_one_model():
     twins = [{"type": "knn", "grid": {"n_neighbors": [14, 15, 16]}}]
     outcome = study("number", REPEATED, twins, kind="selection")

@@ -36,18 +36,31 @@ def modified_wilson(rate: Any, trials: Any, confidence: float) -> tuple[Any, Any
     return np.minimum(lower, least(rate)), np.maximum(upper, 1 - least(1 - rate))
 
 
-def moved(value: Any, distance: Any, low: float, high: float) -> Any:
-    """The value moved by about `distance`, along a logit scale between two limits or a log scale from one."""
+def moved(value: Any, distance: Any, low: float, high: float, damped: bool = False) -> Any:
+    """The value moved by about `distance`, along a logit scale between two limits or a log scale from one.
+
+    A margin larger than a mean loss comes from an outlier, which has already raised that mean. From there on, `damped`
+    follows the exponential's tangent.
+    """
     if math.isfinite(low) and math.isfinite(high):
         share = (value - low) / (high - low)
         return low + (high - low) * special.expit(special.logit(share) + distance / (high - low) / share / (1 - share))
     limit = low if math.isfinite(low) else high
-    return value + distance if math.isinf(limit) else limit + (value - limit) * np.exp(distance / (value - limit))
+    if math.isinf(limit):
+        return value + distance
+    relative = distance / (value - limit)
+    return limit + (value - limit) * (math.e * relative if damped and relative > 1 else np.exp(relative))
 
 
-def cornish_fisher(skew: Any, z: float) -> Any:
-    """How many times longer a t interval must be on the side of its long tail (the Cornish-Fisher expansion)."""
-    return 1 + skew * (2 * z * z + 1) / (6 * z)
+def gamma_bounds(value: Any, error: Any, largest: Any, confidence: float) -> tuple[Any, Any]:
+    """Fay and Feuer's interval for a sum of positive terms, whose upper bound counts one more of the largest size."""
+
+    def quantile(mean: Any, deviation: Any, share: float) -> Any:
+        shape = (mean / deviation) ** 2
+        return np.where(deviation > 1e-12 * mean, mean * special.gammaincinv(shape, share) / shape, mean)
+
+    tail = (1 - confidence) / 2
+    return quantile(value, error, tail), quantile(value + largest, np.hypot(error, largest), 1 - tail)
 
 
 def skewed_t(
@@ -58,9 +71,9 @@ def skewed_t(
     `stretch` lengthens the upper side by that share, or the lower side if it is negative.
     """
     reach, z = critical(confidence, spread.df) * math.sqrt(spread.variance), critical(confidence)
-    lower = moved(value, -reach * (1 - min(stretch, 0)), *limits)
-    upper = moved(value, reach * (1 + max(stretch, 0)), *limits)
-    skewed = value + math.copysign(reach, spread.skew) * cornish_fisher(abs(spread.skew), z)
+    lower = moved(value, -reach * (1 - min(stretch, 0)), *limits, damped=True)
+    upper = moved(value, reach * (1 + max(stretch, 0)), *limits, damped=True)
+    skewed = value + math.copysign(reach, spread.skew) * (1 + abs(spread.skew) * (2 * z * z + 1) / (6 * z))
     return max(limits[0], min(lower, skewed)), min(limits[1], max(upper, skewed))
 
 

@@ -4,11 +4,11 @@ from tenfold.reports.calibration import risk_findings, risk_grid
 from tenfold.reports.candidates import setup_grids, splits, subject, sweep_charts
 from tenfold.reports.comparing import axis, best_first, comparison_charts, leading_metric, verdict
 from tenfold.reports.predictions import out_of_sample_charts
-from tenfold.reports.report import Cell, Report, ReportContext
+from tenfold.reports.report import Cell, Report, ReportContext, ReportTable
 from tenfold.reports.tables import Entry, differences_grids, figures_table, grid
 from tenfold.reports.wording import heading, percent, quoted, settings, stated
 from tenfold.schemas import Estimate
-from tenfold.studies.error import ErrorResult
+from tenfold.studies.error import ErrorCandidate, ErrorResult
 
 
 def report(result: ErrorResult, source: ReportContext) -> Report:
@@ -56,6 +56,7 @@ def report(result: ErrorResult, source: ReportContext) -> Report:
                 luck,
             ),
             *differences_grids(result.differences, metric, ranked[0].name),
+            _groups_table(ranked, metric),
             *risk_grid(ranked[0].curves, whose),
             figures_table(
                 "On training rows",
@@ -85,4 +86,16 @@ def report(result: ErrorResult, source: ReportContext) -> Report:
             *setup_grids(result.data, result.candidates),
         ],
         result.warnings,
+    )
+
+
+def _groups_table(ranked: list[ErrorCandidate], metric: str) -> ReportTable:
+    """The largest group first."""
+    shown = [each for each in ranked if each.groups]
+    by_group = sorted(zip(*(each.groups or () for each in shown), strict=True), key=lambda figures: -figures[0].n)
+    return grid(
+        f"{heading(metric)} in each group",
+        ["Group", "Rows", *(each.name for each in shown)],
+        ([str(own[0].group), Cell(f"{own[0].n:,}"), *(each.metrics[metric] for each in own)] for own in by_group),
+        "Each group was predicted by models that had not seen it. The figures of small groups are rough.",
     )

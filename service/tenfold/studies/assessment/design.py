@@ -27,6 +27,7 @@ from tenfold.resampling import (
     Resampling,
     Split,
     Subsampling,
+    TimeSeries,
     tested_rows,
 )
 from tenfold.schemas import Request
@@ -152,7 +153,8 @@ class ResamplingDesign:
     @property
     def _compares_training(self) -> bool:
         """On a large table, the training rows that are scored anyway stand in for a second repeat."""
-        single = self.own_splits and isinstance(self.splits, Folds) and len(self.splits) == self.round_size
+        once = isinstance(self.splits, Folds) or isinstance(self.resampling, TimeSeries)
+        single = once and self.own_splits and len(self.splits) == self.round_size
         return single and self.probe is None and len(self.data) >= ONE_REPEAT_FROM
 
     @property
