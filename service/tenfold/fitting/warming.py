@@ -5,6 +5,7 @@ import numpy as np
 from tenfold.fitting.engine import Engine
 from tenfold.learners import LEARNERS, STEPS, expand, load
 from tenfold.learners.spec import LearnerSpec
+from tenfold.learners.threads import openmp_runtimes
 from tenfold.limits import Limits
 from tenfold.resampling import Split
 from tenfold.schemas import Spec
@@ -21,6 +22,7 @@ def warm() -> None:
     for path in [*paths, *(step.transformer for step in STEPS.values())]:
         if path.startswith(("sklearn", "tenfold")):
             load(path)
+    openmp_runtimes()
     rows = np.arange(8)
     data = Dataset(np.sin(np.outer(rows, [1.0, 2.0, 3.0])), np.cos(rows), tuple(Feature(name) for name in "abc"))
     specs = _Learners.model_validate({"learners": ["tree", {"type": "best_subset", "params": {"k": 2}}]}).learners

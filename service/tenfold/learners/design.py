@@ -20,7 +20,7 @@ def centre(X: Floats, intercept: bool) -> Floats:
 
 
 def _whitening(X: Floats, intercept: bool) -> tuple[Floats, Floats]:
-    """The offset and the matrix that turn the columns into independent ones of unit variance."""
+    """PCA whitening: the offset and the matrix that turn the columns into independent ones of unit variance."""
     offset = centre(X, intercept)
     # R has the columns' norms and singular values, and far fewer rows where the table is tall.
     R = np.linalg.qr(X - offset, mode="r") if len(X) > X.shape[1] else X - offset
@@ -32,7 +32,7 @@ def _whitening(X: Floats, intercept: bool) -> tuple[Floats, Floats]:
 
 
 def rank(X: Floats, intercept: bool) -> int:
-    """The number of independent columns, whatever their units, the intercept included."""
+    """Numerical rank: the independent columns, whatever their units, the intercept included."""
     return int(_whitening(X, intercept)[1].shape[1]) + intercept
 
 
@@ -46,6 +46,7 @@ def fit_orthonormal(estimator: Any, training: Training, intercept: bool) -> Any:
 
 
 def ridge_trace(X: Floats, penalty: float, intercept: bool) -> float:
+    """The trace of ridge regression's hat matrix."""
     if penalty == 0:
         return rank(X, intercept)
     squares = np.linalg.svd(X - centre(X, intercept), compute_uv=False) ** 2

@@ -113,16 +113,15 @@ def coding_labels(inputs: Inputs, facts: ColumnFacts) -> list[str]:
 def conditioned(learner: Learner, inputs: Inputs, facts: ColumnFacts) -> tuple[Learner, Inputs]:
     """Standardize where the scales would defeat a solver that the caller did not choose."""
     if isinstance(learner, LinearLearner) and learner.keeps_columns and _nearly_singular(inputs, facts):
-        learner, step = learner.model_copy(update={"tol": DEPENDENT}), _scaling(learner.fit_intercept)
+        intercept, learner = learner.fit_intercept, learner.model_copy(update={"tol": DEPENDENT})
     elif isinstance(learner, LogisticLearner) and not (learner.solver_chosen or inputs.steps) and _huge(inputs, facts):
-        step = _scaling(learner.fit_intercept)
+        intercept = learner.fit_intercept
     else:
         return learner, inputs
+    # Left as they are, one-hot columns keep their penalty, and an unseen level its prediction.
+    spared = {"with_mean": not intercept, "indicators": not inputs.steps and facts.levels[inputs.index].any()}
+    step = StandardizeStep.model_validate({name: False for name, off in spared.items() if off})
     return learner, inputs if inputs.steps[-1:] == (step,) else replace(inputs, steps=(*inputs.steps, step))
-
-
-def _scaling(intercept: bool) -> Step:
-    return StandardizeStep() if intercept else StandardizeStep(with_mean=False)
 
 
 @np.errstate(all="ignore")

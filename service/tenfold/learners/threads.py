@@ -37,12 +37,12 @@ def thread_count(cells: int) -> int:
 
 def openmp(cells: int) -> AbstractContextManager[Any]:
     """Sets the threads of scikit-learn's compiled code."""
-    limit: AbstractContextManager[Any] = _runtimes().limit(limits=thread_count(cells))
+    limit: AbstractContextManager[Any] = openmp_runtimes().limit(limits=thread_count(cells))
     return limit
 
 
 @cache
-def _runtimes() -> Any:
+def openmp_runtimes() -> Any:
     load("sklearn")  # The controller sees only the libraries that are loaded.
     return load("threadpoolctl:ThreadpoolController")().select(user_api="openmp")
 

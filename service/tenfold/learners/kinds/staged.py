@@ -1,4 +1,4 @@
-"""Ensembles that grow a member at a time, so that the largest holds every smaller one."""
+"""Staged prediction: of ensembles that grow a member at a time, the largest holds every smaller one."""
 
 from collections.abc import Iterable, Sequence
 from copy import copy

@@ -1,4 +1,4 @@
-"""Least squares and ridge: one decomposition for every penalty, and every fold from the sums over all rows."""
+"""Least squares and ridge: one eigendecomposition for every penalty, and every fold by downdating the Gram matrix."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -73,7 +73,7 @@ def _kernel(X: Floats, centred: bool) -> Floats:
 def _completed(gram: Floats, X: Floats, rows: Floats) -> Floats:
     """A singular `gram`, such as one-hot columns give, with an eigenvalue for each direction that no row has.
 
-    The solution is then the one of least norm. Where the rows do reach into those directions it stays singular.
+    That gives the minimum-norm solution. Where the rows do reach into those directions it stays singular.
     """
     eigenvalues, vectors = np.linalg.eigh(gram)
     null = eigenvalues <= 1e-14 * eigenvalues[-1]
@@ -145,7 +145,7 @@ def _solve(gram: Floats, moment: Floats, penalties: Floats) -> tuple[Floats, Boo
         exact[index] = False
     shifted[~exact] = np.inf
     weights = (moment @ vectors / shifted) @ vectors.T
-    # Eigenvectors blur columns of very different scales. Refinement recovers the digits.
+    # Eigenvectors blur columns of very different scales. Iterative refinement recovers the digits.
     for _ in range(2 if len(doubtful) else 0):
         weights += ((moment - weights @ gram - penalties[:, None] * weights) @ vectors / shifted) @ vectors.T
     return weights, exact
