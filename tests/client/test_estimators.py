@@ -147,6 +147,16 @@ def test_it_sees_neither_the_target_nor_columns_with_a_role(local, shop):
     assert seen == [frame.drop(columns=["left", "ward", "note"]).dtypes.to_dict()] * 3
 
 
+@pytest.mark.parametrize(
+    ("selected", "given"), [(["day", "row_id"], ["row_id", "day"]), ([1, 2], ["row_id"]), (["a"], [])]
+)
+def test_a_column_that_the_pipeline_selects_comes_back(local, numbers, selected, given):
+    frame = numbers.assign(row_id=np.arange(82), day=np.arange(82) // 2)[["row_id", "a", "b", "day", "y"]]
+    model = make_pipeline(make_column_transformer(("passthrough", selected)), Ridge())
+    [found] = local.studies.error(frame, target="y", time="day", learners=[model]).candidates
+    assert (found.failure, set(found.features)) == (None, {"a", "b", *given})
+
+
 def test_every_container_gives_the_same_figures(local, remote, numbers, tmp_path):
     frame = numbers.dropna()
     X, y = frame[["a", "b", "c"]], frame["y"]

@@ -106,7 +106,7 @@ class Call:
         for spec, name in zip(unnamed, numbered([default_name(spec["estimator"]) for spec in unnamed]), strict=True):
             spec["name"] = name
         for index, spec in own.items():
-            learners[index], self.estimators[index] = stand_in(spec, frame, f"/learners/{index}")
+            learners[index], self.estimators[index] = stand_in(spec, frame, self.fields, f"/learners/{index}")
         tasks = {task_of(spec["estimator"]) for spec in own.values()} - {None}
         if len(tasks) == 1 and self.fields.get("task") is None:
             self.fields["task"] = tasks.pop()

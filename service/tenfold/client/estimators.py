@@ -40,7 +40,9 @@ def as_spec(learner: Any, pointer: str) -> Any:
     return spec
 
 
-def stand_in(spec: dict[str, Any], frame: CallerFrame, pointer: str) -> tuple[dict[str, Any], OwnEstimator]:
+def stand_in(
+    spec: dict[str, Any], frame: CallerFrame, request: Mapping[str, Any], pointer: str
+) -> tuple[dict[str, Any], OwnEstimator]:
     """The external learner that a request names in the estimator's place, and what fits it."""
     from sklearn import get_config
 
@@ -59,7 +61,25 @@ def stand_in(spec: dict[str, Any], frame: CallerFrame, pointer: str) -> tuple[di
     fields: dict[str, Any] = {name: spec[name] for name in ("features", "vc_dimension") if name in spec}
     fields |= {field: {k: [*map(_described, v)] for k, v in search.items()} for field, search in searches.items()}
     fields |= {"type": "external", "name": spec["name"], "output": output, "pipeline": [*map(_described, steps)]}
+    fields["extra_features"] = _asked_for(estimator, list(frame.positions or ()), request)
     return fields, replace(own, output=output)
+
+
+def _asked_for(estimator: Any, columns: list[str], request: Mapping[str, Any]) -> list[str]:
+    """The columns that its ColumnTransformers select, which it gets even where the catalogue's learners would not.
+
+    One that selects by position needs the frame as it stands, less the columns that the request's own fields name.
+    """
+    parts = [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else ())]
+    selections = [each[2] for part in parts for each in getattr(part, "transformers", ()) if not callable(each[2])]
+    keys = [key for each in selections for key in ([each] if isinstance(each, str | int | slice) else each)]
+    if request.get("features") is not None or not keys:
+        return []
+    named = {value for value in request.values() if isinstance(value, str)}
+    wanted = {key for key in keys if isinstance(key, str)}
+    wanted |= set(columns) - named if len(wanted) < len({*map(str, keys)}) else set()
+    barred = {request.get("target") or "target", *(request.get("exclude") or ())}
+    return [name for name in columns if name in wanted and name not in barred]
 
 
 def default_name(estimator: Any) -> str:

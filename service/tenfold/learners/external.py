@@ -59,6 +59,8 @@ class ExternalSpec(Searchable):
     """Its settings, for results to show."""
     pipeline: list[str] = Field(default_factory=list, max_length=100)
     """Its steps, for results to show."""
+    extra_features: list[str] = Field(default_factory=list)
+    """Columns that it also gets while `features` is left out, such as an identifier or the `time` column."""
     predictions: InlineTable | None = None
     """A stored dataset's id or an object of columns: `split`, `row`, and `y_pred`, `y_score` or a `score_…` for each
     class. With `grid` or `tune`, `setting` is the position among the learner's `settings`."""

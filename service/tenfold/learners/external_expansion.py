@@ -59,7 +59,10 @@ class ExternalExpansion(GridExpansion):
 
     def _columns(self, names: list[str] | None, pointer: str) -> dict[str, bool]:
         offered = self.data.raw_columns or dict.fromkeys((feature.name for feature in self.data.features), True)
-        for name in names or ():
+        extra = self.spec.extra_features
+        for name in extra if names is None else names:
             if name not in offered:
                 raise InputError(f"{name[:60]!r} is not a feature. {suggest(name, offered)}", pointer)
-        return dict.fromkeys([name for name, unasked in offered.items() if unasked] if names is None else names, True)
+        return dict.fromkeys(
+            [name for name, unasked in offered.items() if unasked or name in extra] if names is None else names, True
+        )

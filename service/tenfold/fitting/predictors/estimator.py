@@ -24,7 +24,13 @@ class EstimatorPredictor(Predictor):
             try:
                 yield Fit(self._answer(candidate.external), unconverged=bool(self.caught))
             except Exception as error:
-                yield Fit(failure=cause(error))
+                yield Fit(failure=cause(error) + self._withheld(candidate.external, str(error)))
+
+    def _withheld(self, external: External, message: str) -> str:
+        """The remedy, where an error names a column that the estimator was not given."""
+        names = (name for name in self.columns.data.raw_columns if name not in external.columns)
+        name = next((name for name in names if repr(name) in message), None)
+        return "" if name is None else f". It was not given the column {name!r}; list that in its `features`."
 
     def _answer(self, external: External) -> Answer:
         own, data = external.source, self.columns.data
