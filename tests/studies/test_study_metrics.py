@@ -47,6 +47,12 @@ def test_an_overconfident_learner_is_warned_of_and_the_baseline_is_not(kind):
     assert "miscalibrated" not in codes(run_study(kind, body | {"learners": ["baseline"]}).result)
 
 
+def test_without_a_positive_class_there_is_no_decision_curve():
+    named = CLASSES | {"y": [("cat", "dog")[label] for label in CLASSES["y"]], "learners": ["logistic"]}
+    assert run_study("error", named).result.candidates[0].curves.decision is None
+    assert run_study("error", named | {"positive": "dog"}).result.candidates[0].curves.decision
+
+
 def test_a_quantile_learner_is_ranked_by_pinball_loss_at_its_quantile():
     outcome = run_study("error", NUMBERS | {"learners": ["linear", booster(0.9)]})
     result, (linear, upper) = outcome.result, outcome.result.candidates

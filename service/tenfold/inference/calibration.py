@@ -153,7 +153,9 @@ class Calibration:
         slope, ratio = (finite(float(metric.value(self.sample))) for metric in (SLOPE, OBSERVED_EXPECTED))
         whose = "" if self.two_classes else " of the likeliest class"
         figures = "" if slope is None else f" The calibration slope is {slope:.2f}, where 1 is ideal."
-        figures += "" if ratio is None else f" Observed over expected is {ratio:.2f}."
+        figures += (
+            "" if ratio is None or self.sample.rows.positive is None else f" Observed over expected is {ratio:.2f}."
+        )
         message = (
             f"The probabilities{whose} are off by more than chance explains.{figures} Recalibrate them before reading "
             "them as risks, unless the gap is too small to matter."

@@ -69,6 +69,7 @@ class Curves(Result):
     pr: PrCurve | None = omitted()
     calibration: CalibrationCurve | None = omitted()
     decision: DecisionCurve | None = omitted()
+    """Where there are two classes, one of them positive."""
 
 
 def class_curves(
@@ -109,7 +110,8 @@ def model_curves(
         return (None, of_classes()) if many else (of_classes()[0], [])
 
     def of_risks() -> tuple[SmoothCalibration | None, DecisionCurve | None]:
-        return calibration.smooth(confidence), None if many else decision_curve(sample, calibration.design, confidence)
+        acts = not many and sample.rows.positive is not None
+        return calibration.smooth(confidence), decision_curve(sample, calibration.design, confidence) if acts else None
 
     jobs: list[Callable[[], Any]] = [of_classes, of_risks]
     classes, (smooth, decision) = side_by_side(call, jobs, 0 if many else len(sample.rows))
