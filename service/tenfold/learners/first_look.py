@@ -24,7 +24,7 @@ _MOST_COLUMNS, _MOST_CELLS = 300, 40_000_000
 _MOST_TUNED_ROWS, _MOST_TUNED_CELLS = 20_000, 2_000_000
 """On more rows the penalty hardly matters. The cells bound the time of a search for C."""
 _FEWEST_TO_SPLIT = 20
-_EARLY_STOPPING_ROWS = 2000
+_EARLY_STOPPING_ROWS, _MOST_ROWS_FOR_MORE_ROUNDS = 2000, 100_000
 _ROWS_A_LEVEL = 20
 """scikit-learn's booster passes over a level that has fewer than 10 rows in a node."""
 
@@ -66,7 +66,7 @@ def _booster(facts: ColumnFacts, levels: Ints) -> dict[str, Any]:
         "l2_regularization": 1.0,
         "early_stopping": rows >= _EARLY_STOPPING_ROWS and _can_split(data),
     }
-    if params["early_stopping"]:
+    if params["early_stopping"] and rows <= _MOST_ROWS_FOR_MORE_ROUNDS:
         params["max_iter"] = 300
     sparse = np.flatnonzero((levels > max(facts.shape.encoded_width, 2)) & (levels * _ROWS_A_LEVEL > rows))
     return {"type": "hist_gradient_boosting", "params": params, "preprocess": _target_encoding(data, sparse)}
