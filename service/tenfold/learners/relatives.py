@@ -44,6 +44,8 @@ class Relative:
     remedy: Change
     spec: dict[str, Any]
     """As a request names a learner."""
+    unrelated: bool = False
+    """Whether it is of another family, so that only its errors can show if it is the simpler or the richer."""
 
     @property
     def name(self) -> str:
@@ -56,7 +58,7 @@ def references(shape: Shape) -> list[Relative]:
     leaves = min(max(round(math.sqrt(shape.rows) / 4), 4), 31)
     booster = {"max_iter": 40, "learning_rate": 0.15, "max_leaf_nodes": leaves}
     return [
-        Relative("simpler_model", _spec("logistic" if shape.classes else "ridge", {}, [_STANDARDIZE])),
+        Relative("simpler_model", _spec("logistic" if shape.classes else "ridge", {}, [_STANDARDIZE]), unrelated=True),
         Relative("boosting", _spec("hist_gradient_boosting", booster)),
     ]
 

@@ -36,8 +36,11 @@ def next_step(diagnosis: Diagnosis, loss: str) -> str:
             f"{lowers(rival)} its {term(loss)} by {stated(rival.gain)}, to {number(rival.error)}."
         )
     elif rivals := [*diagnosis.tried, *filter(None, [reference])]:
-        room = "Little is left to gain from" if little_left(rivals) else "The rows are too few to show a gain from"
-        sentences.append(f"{room} the models that it was compared with.")
+        sentences.append(
+            "Little is left to gain from the models that it was compared with."
+            if little_left(rivals)
+            else "No model that it was compared with is clearly better, though the rows are too few to rule that out."
+        )
     if diagnosis.bias2_at_least:
         sentences.append(f"At least {number(diagnosis.bias2_at_least)} of its error is bias, not noise.")
     if rest:

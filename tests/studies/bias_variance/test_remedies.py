@@ -62,6 +62,13 @@ def test_underfitting_is_shown_to_be_bias_and_what_harmed_is_not_advised():
     assert "simpler_model" in {trial.remedy for trial in svm.tried if trial.harmed} - set(svm.remedies)
 
 
+def test_a_linear_model_is_simpler_than_a_full_tree_and_richer_than_a_stump():
+    X = table(False)["X"]
+    for tree, noise, remedy in ((STUMP, 0.1, "richer_model"), ("tree", 2, "simpler_model")):
+        (found,) = study(False, [tree], y=X.sum(axis=1) + noise * np.random.default_rng(1).normal(size=300)).candidates
+        assert (found.diagnosis.tried[0].learner["type"], found.diagnosis.tried[0].remedy) == ("ridge", remedy)
+
+
 def test_a_large_grid_tries_only_its_best_and_keeps_to_its_features():
     grid = {"type": "knn", "features": ["x0", "x2"], "grid": {"n_neighbors": [1, 2, 3, 4]}}
     *others, best = (each.diagnosis for each in study(False, [grid]).candidates)

@@ -118,7 +118,9 @@ def _diagnose(candidate: Candidate, found: ComparedTerms, trials: Outcomes, lowe
         reference=trials.reference,
         bias2_at_least=least if least > 0 and not found.noise else None,
     )
-    diagnosis.summary = " ".join(filter(None, [_shares(found, rows), *_advice(diagnosis)]))
+    share = (diagnosis.bias2_at_least or 0) / found.error
+    bias_share = f"At least {share:.0%} of the error is bias, not noise." if share >= 0.01 else ""
+    diagnosis.summary = " ".join(filter(None, [_shares(found, rows), bias_share, *_advice(diagnosis)]))
     return diagnosis
 
 
@@ -181,8 +183,6 @@ def _advice(diagnosis: Diagnosis) -> list[str]:
         sentences = [f"No reference learner clearly does better{_room([reference])}.", f"Try {rest}."]
     else:
         sentences = [rest and f"The terms suggest {rest}; no remedy was tried."]
-    if diagnosis.bias2_at_least:
-        sentences.append(f"At least {diagnosis.bias2_at_least:.3g} of the error is bias, not noise.")
     return sentences
 
 

@@ -161,7 +161,8 @@ class RoundsPlan(Plan):
         with np.errstate(over="ignore", invalid="ignore"):
             points = self.measure(parts)
             tried = (parts[index] for index in self.parts_at(TRIAL, parts))
-            outcomes, noise_bound = self.trials.read(tried) if self.trials else ({}, None)
+            variances = max(points, key=lambda point: point.train_size).figures["variance"].value
+            outcomes, noise_bound = self.trials.read(tried, variances) if self.trials else ({}, None)
             entries = [self._entries(point, outcomes) for point in points]
             notices = [*data_warnings(self.setup), *self.notices(points), *self._diagnostics(points)]
         rounds = max(work.rounds.stop for work in self.work[: len(parts)])

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
+from tenfold.arrays import Floats
 from tenfold.errors import InputError
 from tenfold.fitting import Engine, FitRequest
 from tenfold.inference.resampled import Resampled
@@ -33,6 +34,8 @@ LEAST_SECONDS = 1.0
 MANY_ROWS = 5_000
 """Beyond them one pass of five folds is precise enough."""
 
+_PRIORITY: list[Change] = ["scaling", "pruning", "simpler_model", "boosting", "richer_model", "bagging"]
+"""Where not all relatives can be afforded. The first three cost no more than the learner itself."""
 _SPEC: TypeAdapter[LearnerSpec] = TypeAdapter(LearnerSpec)
 
 
@@ -72,22 +75,26 @@ class Trials:
     def within(
         cls, seconds: float, fits: int, setup: Setup, metric: str, request: Request, limits: Limits
     ) -> Self | None:
-        """The trials that the study's guessed `seconds` allow: with fewer fits each, and then without the costliest."""
+        """The trials that the study's guessed `seconds` allow: with fewer fits each, and then with fewer relatives."""
         pool = _Pool(setup, limits)
         families = [pool.family(members) for members in _grids(setup.candidates)]
         rows, units, own = len(setup.data), Units.of(setup.data).count, len(setup.candidates)
-        engine = replace(setup.engine, candidates=pool.candidates)
+        engine, most = replace(setup.engine, candidates=pool.candidates), max(seconds, LEAST_SECONDS)
 
-        def affordable(which: list[int], folds: int, repeats: int, allowed: float) -> bool:
-            each = engine.seconds(which, rows - rows // folds, rows // folds)
-            return folds * repeats * each <= allowed and folds * repeats * engine.fits(which) <= fits
+        def cost(which: Sequence[int] | None, folds: int, repeats: int) -> Floats:
+            each = engine.seconds(which, rows - rows // folds, rows // folds), engine.fits(which)
+            return folds * repeats * np.array(each)
 
-        kept, most = list(range(len(pool.candidates))), max(seconds, LEAST_SECONDS)
-        schemes = [(10, 2, seconds), (5, 2, most)] if rows <= MANY_ROWS else []
-        folds, repeats = next((scheme[:2] for scheme in schemes if affordable(kept, *scheme)), (5, 1))
-        kept[own:] = sorted(kept[own:], key=lambda index: engine.seconds([index], rows, rows // folds))
-        while len(kept) > own and not affordable(kept, folds, repeats, most):
-            kept.pop()
+        kept = list(range(len(pool.candidates)))
+        for folds, repeats, allowed in [(10, 2, seconds), (5, 2, most)] * (rows <= MANY_ROWS) + [(5, 1, most)]:
+            if (cost(None, folds, repeats) <= (allowed, fits)).all():
+                break
+        else:
+            remedies = {index: each.remedy for family in families for index, each in family.relatives.items()}
+            kept, left = kept[:own], (most, fits) - cost(kept[:own], folds, repeats)
+            for index in sorted(remedies, key=lambda index: _PRIORITY.index(remedies[index])):
+                if ((rest := left - cost([index], folds, repeats)) >= 0).all():
+                    kept, left = [*kept, index], rest
         if len(kept) == own:
             return None
         places = {index: place for place, index in enumerate(kept)}
@@ -108,18 +115,20 @@ class Trials:
     def requests(self) -> Iterator[FitRequest]:
         return self.design.requests(self.engine)
 
-    def read(self, parts: Iterable[Part]) -> tuple[dict[int, Outcomes], NoiseBound | None]:
-        """The outcomes by candidate, and the bound that the lowest error puts on the noise."""
+    def read(self, parts: Iterable[Part], variances: Floats) -> tuple[dict[int, Outcomes], NoiseBound | None]:
+        """The outcomes by candidate, given their variance terms, and the bound on the noise."""
         models, (metric,) = Assessment.of(self.design, self.batches, parts).resampled, self.design.metrics
         errors = models.values(metric)
         if np.isnan(errors).all():
             return {}, None
-        outcomes = {index: found for family in self.families for index, found in self._outcomes(models, family)}
+        outcomes = {
+            index: found for family in self.families for index, found in self._outcomes(models, family, variances)
+        }
         lowest = int(np.nanargmin(errors))
         bound = NoiseBound(name=self.engine.candidates[lowest].name, error=models.estimates(metric)[lowest])
         return outcomes, bound
 
-    def _outcomes(self, models: Resampled, family: Family) -> Iterator[tuple[int, Outcomes]]:
+    def _outcomes(self, models: Resampled, family: Family, variances: Floats) -> Iterator[tuple[int, Outcomes]]:
         errors = models.values(metric := self.design.metrics[0])
         members, rivals = (
             sorted((index for index in group if np.isfinite(errors[index])), key=errors.__getitem__)
@@ -131,7 +140,10 @@ class Trials:
                 relative, error = family.relatives[rival], errors[rival]
                 share = 1 - error / errors[member] if errors[member] > 0 else 0.0
                 fields = {"name": relative.name, "learner": relative.spec, "error": error, "relative_gain": share}
-                tried.setdefault(relative.remedy, Trial(remedy=relative.remedy, gain=gain, **fields))
+                # What it gains beyond the candidate's variance is bias. If that is the most, it is the richer model.
+                richer = relative.unrelated and errors[member] - error > 2 * variances[member]
+                remedy: Change = "richer_model" if richer else relative.remedy
+                tried.setdefault(remedy, Trial(remedy=remedy, gain=gain, **fields))
             if member == members[0] and not self.engine.candidates[member].external:
                 yield member, Outcomes(list(tried.values()))
             else:
