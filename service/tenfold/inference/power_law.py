@@ -77,12 +77,14 @@ class PowerLaw:
         errors = np.hypot(self.errors * _shape(1 / times), EXTRAPOLATION * changes)
         change, least, most = self._mixture(changes, errors, confidence)
         value = last.value + change
+        # Even with a = 0 and the steepest exponent, the curve only approaches the end of the metric's range.
+        floor, ceiling = last.value + (np.array(limits) - last.value) * (1 - times ** -EXPONENTS[-1])
         if last.lower is None or last.upper is None:
-            return Estimate(value=float(np.clip(value, *limits)), reason=last.reason)
+            return Estimate(value=float(np.clip(value, floor, ceiling)), reason=last.reason)
         lower = value - np.hypot(last.value - last.lower, change - least)
         upper = value + np.hypot(last.upper - last.value, most - change)
-        value, lower, upper = np.clip([value, lower, upper], *limits).tolist()
-        return Estimate.of(value, lower, upper, METHOD)
+        value = float(np.clip(value, floor, ceiling))
+        return Estimate.of(value, np.clip(lower, limits[0], value), np.clip(upper, value, limits[1]), METHOD)
 
     def _mixture(self, means: Floats, errors: Floats, confidence: float) -> tuple[float, float, float]:
         """The mean and the bounds of a mixture of t distributions."""

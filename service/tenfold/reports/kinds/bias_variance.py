@@ -127,7 +127,7 @@ def _finding(ranked: Named, result: BiasVarianceResult, at: str, source: ReportC
         headline,
         f"{error} {_order(best, [pair for pair in ranked if pair[1] is not best])}".strip(),
         remedies.next_step(diagnosis, result.loss) if diagnosis else "",
-        f"For the others, {joined(gains[:_SHOWN_TRIALS])}." if gains else "",
+        f"Beside that, {joined(gains[:_SHOWN_TRIALS])}." if gains else "",
     ]
 
 

@@ -130,6 +130,11 @@ _VERDICTS: dict[Verdict, str] = {
     "levelled_off": "It has levelled off: more rows would gain little.",
     "unclear": "The data cannot tell whether more rows would help.",
 }
+_GAPS: dict[Verdict, str] = {
+    "gaining": "and more rows narrow that gap",
+    "levelled_off": "so try a simpler model before collecting rows",
+    "unclear": "and more rows or a simpler model may narrow that gap",
+}
 
 
 def meaning_of_gap(verdict: Verdict, gap: float | None, error: float) -> str:
@@ -141,6 +146,4 @@ def meaning_of_gap(verdict: Verdict, gap: float | None, error: float) -> str:
             "It does about as well on new rows as on its training rows, so a large gain needs a richer model or "
             "more informative features."
         )
-    if verdict == "gaining":
-        return "It does better on its training rows than on new ones, and more rows narrow that gap."
-    return "It does better on its training rows than on new ones, so try a simpler model before collecting rows."
+    return f"It does better on its training rows than on new ones, {_GAPS[verdict]}."
