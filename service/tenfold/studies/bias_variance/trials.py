@@ -83,7 +83,7 @@ class Trials:
 
         def cost(which: Sequence[int] | None, folds: int, repeats: int) -> Floats:
             each = engine.seconds(which, rows - rows // folds, rows // folds), engine.fits(which)
-            return folds * repeats * np.array(each)
+            return np.array(each, dtype=float) * (folds * repeats)
 
         kept = list(range(len(pool.candidates)))
         for folds, repeats, allowed in [(10, 2, seconds), (5, 2, most)] * (rows <= MANY_ROWS) + [(5, 1, most)]:
