@@ -32,14 +32,15 @@ ENV PATH=/opt/tenfold/bin:$PATH \
     NUMBA_CPU_NAME=generic \
     NUMBA_CACHE_DIR=/data/kernels \
     TENFOLD_DATA_DIR=/data \
-    TENFOLD_HOST=0.0.0.0
+    TENFOLD_HOST=0.0.0.0 \
+    TENFOLD_PORT=8000
 
 USER 10001
 WORKDIR /data
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=10s --start-period=30s \
-    CMD python -c "from urllib.request import urlopen; urlopen('http://127.0.0.1:${TENFOLD_PORT:-8000}/readyz')"
+    CMD python -c "from urllib.request import urlopen; urlopen('http://127.0.0.1:${TENFOLD_PORT}/readyz')"
 
 # Numba reads a cache only where it could also write, and the root may be read-only.
 ENTRYPOINT ["sh", "-c", "cp -r /opt/tenfold/kernels /data/ && exec \"$@\"", "--"]

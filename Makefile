@@ -1,8 +1,7 @@
-PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint bench openapi reference
+.PHONY: always run test lint bench openapi reference
 
 run: $(VENV)/.run
 	$(BIN)/tenfold serve $(ARGS)
@@ -28,13 +27,14 @@ openapi: $(VENV)/.run
 reference: $(VENV)/.run
 	$(BIN)/python docs/reference.py > docs/reference.md
 
-$(BIN)/pip:
-	$(PYTHON) -m venv $(VENV)
+# This changes only when the environment is made anew. PYTHON may name the interpreter for that.
+$(VENV)/pyvenv.cfg: always
+	@scripts/make-venv $(VENV) $(PYTHON)
 
 # Each stamp records that a target's extras are installed.
 $(VENV)/.test: EXTRAS = [test,boosting,postgres,dask]
 $(VENV)/.lint: EXTRAS = [lint,boosting,postgres,dask]
 $(VENV)/.bench: EXTRAS = [bench]
-$(VENV)/.run $(VENV)/.test $(VENV)/.lint $(VENV)/.bench: pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/.run $(VENV)/.test $(VENV)/.lint $(VENV)/.bench: pyproject.toml constraints.txt $(VENV)/pyvenv.cfg
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".$(EXTRAS)"
 	touch $@

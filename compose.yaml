@@ -8,30 +8,35 @@ x-tenfold: &tenfold
   cap_drop: [ALL]
   restart: unless-stopped
 
-x-database: &database
+x-environment: &environment
+  TENFOLD_API_KEYS: ${TENFOLD_API_KEYS:?give keys as owner:secret}
+  TENFOLD_OPERATORS: ${TENFOLD_OPERATORS:-}
   TENFOLD_DATABASE_URL: postgresql://tenfold:${POSTGRES_PASSWORD:?choose a password of letters and digits}@postgres/tenfold
 
+x-api: &api
+  <<: *tenfold
+  command: [tenfold, serve, --no-worker]
+  environment: *environment
+  networks: [outside, storage]
+  depends_on:
+    postgres: {condition: service_healthy}
+
 services:
-  api:
-    <<: *tenfold
-    command: [tenfold, serve, --no-worker]
-    environment:
-      <<: *database
-      TENFOLD_API_KEYS: ${TENFOLD_API_KEYS:?give keys as owner:secret}
-    ports: ["127.0.0.1:8000-8001:8000"]
-    networks: [outside, storage]
-    deploy: {replicas: 2}
-    depends_on:
-      postgres: {condition: service_healthy}
+  api-1:
+    <<: *api
+    ports: ["127.0.0.1:8000:8000"]
+
+  api-2:
+    <<: *api
+    ports: ["127.0.0.1:8001:8000"]
 
   runner:
     <<: *tenfold
     command: [tenfold, worker]
     environment:
-      <<: *database
+      <<: *environment
       TENFOLD_DASK_SCHEDULER: tcp://scheduler:8786
     networks: [storage, cluster]
-    healthcheck: {disable: true}
     depends_on:
       postgres: {condition: service_healthy}
       scheduler: {condition: service_started}

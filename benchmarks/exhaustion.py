@@ -9,6 +9,7 @@ import gzip
 import io
 import json
 import socket
+import sys
 import threading
 import time
 from collections import Counter
@@ -62,9 +63,14 @@ def many_models(client: httpx.Client) -> Attempt:
 
 
 def slow_comparison() -> dict[str, Any]:
-    truth = np.arange(600) % 300
-    models = {name: {"y_pred": np.where(RANDOM.random(600) < 0.7, truth, truth[::-1]).tolist()} for name in "abcdef"}
-    return {"task": "classification", "y_true": truth.tolist(), "models": models, "bootstrap_rounds": 9_000}
+    models = {f"m{number}": {"y_pred": "bmi"} for number in range(100)}
+    return {
+        "task": "regression",
+        "dataset": "diabetes",
+        "y_true": "target",
+        "models": models,
+        "bootstrap_rounds": 9_000,
+    }
 
 
 def eight_comparisons(client: httpx.Client) -> Attempt:
@@ -85,7 +91,7 @@ def long_labels(client: httpx.Client) -> Attempt:
 
     def attempt() -> list[httpx.Response]:
         with client.stream("GET", link) as response:
-            assert sum(map(len, response.iter_raw())) > 3e9
+            assert sum(map(len, response.iter_raw())) > 1.6e9
         return [response]
 
     return attempt
@@ -115,7 +121,7 @@ CASES: dict[str, Callable[[httpx.Client], Attempt]] = {
     "The same as Content-Encoding": lambda client: gzipped_lines(client, as_encoding=True),
     "100 models on 1,000 classes": many_models,
     "Eight comparisons of 9,000 rounds": eight_comparisons,
-    "A CSV download of 3 GB": long_labels,
+    "A CSV download of 1.6 GB": long_labels,
     "A report with 400,000 curve points": every_curve_point,
     "40 MB of JSON": large_json,
 }
@@ -184,6 +190,7 @@ def main() -> None:
                 answers = {_outcome(response) for response in attempt()}
             waits = (f"{worst[kind]} ms" for kind in ("health", "small", "upload"))
             rows.append((name, ", ".join(answers), f"{time.perf_counter() - start:.0f} s", worst["memory"], *waits))
+            print(*rows[-1], sep=" | ", file=sys.stderr)
         idle = work_after_hang_up(server)
     print_table(("Case", "Answer", "After", "Web process, MiB", "/healthz", "Small request", "Upload"), rows)
     print(f"CPU time from one to two seconds after a hang-up: {idle:.2f} s")

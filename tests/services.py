@@ -1,10 +1,15 @@
-"""PostgreSQL databases and Dask clusters on loopback, for tests and benchmarks."""
+"""PostgreSQL databases, proxies and Dask clusters on loopback, for tests and benchmarks."""
 
 import os
 import secrets
+import shutil
+import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from sqlalchemy import NullPool, create_engine, make_url
@@ -15,11 +20,15 @@ LOCAL_ONLY = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "1
 
 
 def address(variable):
-    """Where `.ci/services` started a service. A test skips without it, except in CI."""
-    if not os.environ.get(variable):
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop(f"{variable} is not set: run `. .ci/services` first.")
-    return os.environ[variable]
+    """Where `.ci/services` started a service."""
+    return _required(os.environ.get(variable), f"{variable} is not set: run `. .ci/services` first.")
+
+
+def _required(found, complaint):
+    """A test skips without what it needs, except in CI."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(complaint)
+    return found
 
 
 def administer(*statements):
@@ -52,6 +61,52 @@ def outage(url):
         yield
     finally:
         administer(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+
+
+@contextmanager
+def nginx(location, target):
+    """The address of an nginx that passes one location on, with the headers that its manual suggests."""
+    port = free_port()
+    temporary = " ".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    config = f"""daemon off; master_process off; pid pid; error_log stderr; events {{}}
+        http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port}; location {location} {{
+            proxy_pass {target}; proxy_set_header Host $host; proxy_set_header X-Real-IP $remote_addr;
+        }} }} }}"""
+    with _daemon("nginx", ["-e", "stderr", "-p", ".", "-c"], config, port):
+        yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def pgbouncer(url):
+    """The URL of the database through PgBouncer, in transaction mode and with fewer sessions than clients."""
+    url, port = make_url(url), free_port()
+    config = (
+        f"[databases]\n{url.database} = host={url.host} port={url.port} user={url.username}\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+        "pool_mode = transaction\ndefault_pool_size = 3\n"
+    )
+    with _daemon("pgbouncer", ["--quiet"], config, port):
+        yield url.set(port=port).render_as_string(hide_password=False)
+
+
+@contextmanager
+def _daemon(name, arguments, config, port):
+    """Run a program on its configuration file, and not as root, which PgBouncer refuses."""
+    program = _required(shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin"), f"{name} is not installed.")
+    user = "nobody" if os.geteuid() == 0 else None
+    with TemporaryDirectory() as folder:
+        Path(folder, "config").write_text(config)
+        if user:
+            shutil.chown(folder, user)
+        with subprocess.Popen([program, *arguments, "config"], cwd=folder, user=user) as process:
+            try:
+                while process.poll() is None:
+                    with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
+                        break
+                    time.sleep(0.02)
+                yield
+            finally:
+                process.kill()
 
 
 class Dask:

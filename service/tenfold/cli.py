@@ -2,11 +2,10 @@
 
 import argparse
 import json
+import os
 import signal
 import sys
-import threading
 from collections.abc import Sequence
-from contextlib import closing
 
 from pydantic import ValidationError
 
@@ -14,7 +13,7 @@ from tenfold import __version__
 from tenfold.client import command as run_command
 from tenfold.errors import TenfoldError
 from tenfold.server.api.logs import configure_logs
-from tenfold.server.settings import Settings
+from tenfold.server.settings import Settings, check_variables
 from tenfold.server.workers.forkserver import FORKSERVER
 
 
@@ -32,32 +31,31 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: sys.exit(0))
     try:
+        check_variables(os.environ)
         command(settings)
     except (TenfoldError, OSError) as error:
         sys.exit(f"Tenfold could not start: {error}")
 
 
-def _serve(settings: Settings) -> None:
+def _serve(settings: Settings, with_api: bool = True) -> None:
     """Start the API and one job runner."""
+    _keep_kernels_with_data(settings)
     FORKSERVER.start()
     from tenfold.server.api.server import serve
 
-    serve(settings)
+    serve(settings, with_api)
 
 
 def _worker(settings: Settings) -> None:
-    """Start a job runner alone."""
-    FORKSERVER.start()
-    from tenfold.server.jobs.runner import Runner
-    from tenfold.server.store import Store
+    """Start a job runner alone. It serves /healthz, /readyz and /metrics, on a free port unless one is given."""
+    port = settings.port if "port" in settings.model_fields_set else 0
+    _serve(settings.model_copy(update={"port": port, "no_worker": False}), with_api=False)
 
-    with closing(Store(settings)) as store:
-        runner = Runner(store, settings)
-        try:
-            runner.start()
-            threading.Event().wait()
-        finally:
-            runner.stop()
+
+def _keep_kernels_with_data(settings: Settings) -> None:
+    """Numba caches beside the code or in the home folder. Where it cannot, each start would compile again."""
+    if not any(os.access(folder, os.W_OK) for folder in (os.path.dirname(__file__), os.path.expanduser("~"))):
+        os.environ.setdefault("NUMBA_CACHE_DIR", str(settings.data_dir.absolute() / "kernels"))
 
 
 def _openapi(_: Settings) -> None:
@@ -80,7 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     run_command.add_arguments(run)
     for name, command, settings in (
         ("serve", _serve, ("host", "port", "data_dir", "workers", "no_worker")),
-        ("worker", _worker, ("data_dir", "workers")),
+        ("worker", _worker, ("host", "port", "data_dir", "workers")),
         ("openapi", _openapi, ()),
     ):
         options = commands.add_parser(name, help=command.__doc__, argument_default=argparse.SUPPRESS)

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from typing import Any, TypeVar
 
 import numpy as np
@@ -29,6 +29,17 @@ def writes(dtype: type, dimensions: int = 1) -> tuple[Any, ...]:
     return dtype, dimensions, "C", False
 
 
+def compile_cached(function: F, *signature: Any, **options: Any) -> F:
+    """Numba's `njit`, with a cache wherever there is a folder to write it in."""
+    import numba
+
+    jit: Callable[..., Callable[[F], F]] = partial(numba.njit, *signature, nogil=True, **options)
+    try:
+        return jit(cache=True)(function)
+    except RuntimeError:  # A read-only install with no home.
+        return jit()(function)
+
+
 def kernel(*arguments: type | tuple[Any, ...], passes: int = 1) -> Callable[[F], F]:
     """Compile for these argument types. Kernels fill arrays that NumPy made, which compiles and pages in faster.
 
@@ -48,7 +59,7 @@ def kernel(*arguments: type | tuple[Any, ...], passes: int = 1) -> Callable[[F],
                 return numba.types.Array(item, *array) if array else item
 
             signature = tuple(typed(*each) if isinstance(each, tuple) else typed(each) for each in arguments)
-            return numba.njit(signature, nogil=True, cache=True, error_model="numpy")(function)
+            return compile_cached(function, signature, error_model="numpy")
 
         @wraps(function)
         def call(*values: Any) -> Any:

@@ -47,8 +47,12 @@ def _page(template: str, **values: Any) -> bytes:
     return page.encode(errors="replace")
 
 
-def home_page() -> bytes:
-    return _page("home.html", samples=SAMPLES)
+def home_page(root: str = "") -> bytes:
+    return _page("home.html", samples=SAMPLES, root=root)
+
+
+def problem_page(problem: Mapping[str, Any], root: str) -> bytes:
+    return _page("problem.html", title=problem["title"], detail=problem["detail"], root=root)
 
 
 def job_page(job: Mapping[str, Any], request: SentRequest) -> bytes:

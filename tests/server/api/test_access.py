@@ -39,6 +39,34 @@ def test_a_page_of_its_own_is_let_in_behind_a_proxy(owners):
     assert owners["ann"].post("/v1/metrics/regression", json=PREDICTIONS, headers=headers).status_code == 200
 
 
+@pytest.mark.parametrize("header", ["Forwarded", "Via", "X-Real-IP", "X-Forwarded-For", "X-Forwarded-Proto"])
+def test_without_keys_a_proxy_is_let_in_only_on_request(header):
+    assert "TENFOLD_ALLOW_ANONYMOUS" in problem(door().get("/", headers={header: "x"}), 403)
+    assert door(allow_anonymous=True).get("/", headers={header: "x"}).text == "default"
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({}, 200),
+        ({"X-Forwarded-Port": "8443"}, 200),
+        ({"X-Forwarded-Port": "80"}, 403),
+        ({"Sec-Fetch-Site": "same-site"}, 403),
+    ],
+)
+def test_a_host_without_its_port_matches_the_origin_unless_something_says_otherwise(headers, status):
+    headers = headers | {"Host": "lab.example", "Origin": "http://lab.example:8443", "Authorization": "Bearer secret"}
+    assert door(api_keys="ann:secret").post("/", headers=headers).status_code == status
+
+
+def test_metrics_show_the_whole_server_only_to_operators(guarded, owners):
+    link = owners["cy"].post("/v1/datasets", content=PREDICTIONS_CSV).headers["location"]
+    whole, own = (guarded.client.get("/metrics", auth=("", f"{name}-secret")).text for name in ("dee", "eve"))
+    assert "tenfold_requests_total" in whole and "tenfold_stored_bytes 0.0" not in whole
+    assert "tenfold_requests_total" not in own and "tenfold_stored_bytes 0.0" in own
+    owners["cy"].delete(link)
+
+
 def test_another_address_gets_a_key_that_is_shown_and_kept(tmp_path, capsys):
     first = door(host="0.0.0.0", data_dir=tmp_path)
     secret = (tmp_path / "api-key").read_text().strip()
@@ -82,7 +110,7 @@ def test_data_belongs_to_the_owner_whichever_of_their_secrets_is_used(guarded, o
     for path in paths:
         problem(bob.delete(path), 404)
     for path in [*paths, *job["links"].values()]:
-        problem(bob.request("POST" if path.endswith("cancel") else "GET", path), 404)
+        problem(bob.request("POST" if path.endswith(("cancel", "rerun")) else "GET", path), 404)
     problem(bob.post("/v1/metrics/regression", json={"dataset": dataset}), 404)
     problem(bob.post("/v1/studies/error", json=QUICK_STUDY | {"dataset": dataset}), 404)
     assert bob.get("/v1/datasets").json()["items"] == bob.get("/v1/jobs").json()["items"] == []

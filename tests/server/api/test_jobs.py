@@ -82,6 +82,36 @@ def test_events_follow_a_job_to_its_end(client, endless):
     assert [state["status"] for state in states[-2:]] == ["running", "cancelled"]
 
 
+def test_a_browser_that_has_seen_the_last_event_is_told_not_to_reconnect(client):
+    link = finish(client, client.post(PATH, json=QUICK_STUDY))["links"]["events"]
+    last = client.get(link).text.partition("\nid: ")[2].strip()
+    assert client.get(link, headers={"Last-Event-ID": last}).status_code == 204
+
+
+def test_a_job_names_its_data_and_runs_again_while_that_exists(client):
+    upload = {
+        "file": ("homes.csv", b"x,price\n" + b"".join(b"%d.5,%d.25\n" % (row * 7 % 30, row**2) for row in range(30)))
+    }
+    spec, dataset = {"target": "price", "learners": ["linear"]}, client.post("/v1/datasets", files=upload).json()["id"]
+    stored = finish(client, client.post(PATH, json=spec | {"dataset": dataset}))
+    sent = finish(client, client.post(PATH, files=upload, data=spec))
+    listed = [(job["source"], job["dataset"], job["target"]) for job in client.get("/v1/jobs?limit=2").json()["items"]]
+    assert listed == [("homes.csv", None, "price"), ("homes.csv", dataset, "price")]
+
+    again = finish(client, client.post(stored["links"]["rerun"]))
+    assert (again["id"] != stored["id"], again["result"], again["source"]) == (True, stored["result"], "homes.csv")
+    assert sent["links"]["rerun"] is None
+    assert "with the file" in problem(client.post(f"{sent['links']['self']}/rerun"), 409)
+    client.delete(f"/v1/datasets/{dataset}")
+    assert "no dataset" in problem(client.post(stored["links"]["rerun"]), 404)
+
+
+def test_a_browser_gets_a_page_with_a_way_home_for_a_job_that_is_gone(client):
+    page = client.get("/v1/jobs/<b>gone/report", headers={"Accept": "text/html,*/*"})
+    assert (page.status_code, page.headers["content-type"]) == (404, "text/html; charset=utf-8")
+    assert '<a href="/">' in page.text and "&lt;b&gt;gone" in page.text
+
+
 def test_a_retry_with_the_same_key_gets_the_same_job(client):
     def post(seed):
         upload = {"file": b"x,y\n" + b"".join(b"%d.5,%d.25\n" % (row, row * row) for row in range(30))}

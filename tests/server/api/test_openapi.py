@@ -49,6 +49,20 @@ def test_every_prefilled_example_runs_and_answers_as_documented(client, document
     schema[path]["POST"].validate_response(response)
 
 
+def test_every_prefilled_spec_runs_with_the_file_that_it_names(client, document):
+    forms = {
+        path: form["schema"]["properties"]["spec"]
+        for path, methods in document["paths"].items()
+        if (form := methods.get("post", {}).get("requestBody", {}).get("content", {}).get("multipart/form-data"))
+    }
+    assert [path for path, spec in forms.items() if "example" not in spec] == []
+    for path, spec in forms.items():
+        file = (ROOT / spec["description"].split("`")[1]).read_bytes()
+        response = client.post(path, files={"file": file}, data={"spec": spec["example"]})
+        assert response.is_success, (path, response.text)
+        assert "links" not in response.json() or finish(client, response)["status"] == "succeeded"
+
+
 def test_every_get_runs_as_prefilled_once_the_error_example_has(client, document, schema):
     study(client, "error", STUDIES["error"].example)
     for path, methods in document["paths"].items():

@@ -50,7 +50,7 @@ def test_a_real_study_gives_the_same_result_on_the_cluster(tmp_path):
     assert json.loads(job.result) == run_study("error", body).result.model_dump(mode="json", by_alias=True)
 
 
-def test_a_study_survives_the_loss_of_a_worker_and_of_the_scheduler(tmp_path, trail):
+def test_a_study_survives_the_loss_of_a_worker_and_goes_on_locally_without_the_scheduler(tmp_path, trail):
     with Dask(tmp_path) as dask:
         scheduler, first, second = dask.scheduler(), dask.worker(), dask.worker()
         with replica(data_dir=tmp_path, dask_scheduler=dask.address) as local:
@@ -62,9 +62,17 @@ def test_a_study_survives_the_loss_of_a_worker_and_of_the_scheduler(tmp_path, tr
             toy.open_gate(4)
             until(lambda: local.get(job).done > 0)
             dask.kill(scheduler)
-            until(lambda: all(is_gone(pid) for _, pid in toy.begun()))
             dask.kill(second)
-            dask.scheduler(), dask.worker()
+            assert "Dask" in until(lambda: local.get(job).notice)
             toy.open_gate(6)
             assert local.sums(job) == list(range(6))
+            assert is_ours(toy.begun()[-1][1])
+            figures = {
+                metric.name: metric.samples[0].value for metric in local.queue.collector.collect() if metric.samples
+            }
+            assert (figures["tenfold_dask_cores"], figures["tenfold_dask_losses"] > 0) == (0, True)
+            dask.scheduler(), dask.worker()
+            wait_for_cores(local, 1)
+            job = local.finish(local.submit(Toy(parts=1)))
+            assert (job.notice, is_ours(*json.loads(job.result)["pids"])) == (None, False)
     until(lambda: all(is_gone(pid) for _, pid in toy.begun()))

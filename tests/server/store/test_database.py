@@ -72,9 +72,13 @@ def test_a_full_disk_is_refused_cleanly_and_heals(tmp_path):
 
 
 def test_a_nearly_full_disk_keeps_room_to_delete_and_reuses_what_was_freed(tmp_path, monkeypatch):
+    def used():
+        return sum(file.stat().st_size for file in tmp_path.iterdir())
+
     with closing(Store(Settings(data_dir=tmp_path))) as store:
         large = store.datasets.add("ann", bytes(10 << 20), {})
-        monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1 << 20))
+        disk = used() + (1 << 20)
+        monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=disk - used()))
         with pytest.raises(UnavailableError, match="disk is full"):
             store.datasets.add("ann", bytes(2 << 20), {})
         store.datasets.delete("ann", large.id)

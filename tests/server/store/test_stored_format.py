@@ -43,6 +43,7 @@ def test_a_finished_job_of_each_kind_opens_whole(upgraded, place):
     id, links = jobs[place]["id"], jobs[place]["links"]
     job = client.get(links["self"]).json()
     assert (job["kind"], job["result"]) == (FINISHED[place], json.loads(blobs[id, "result"]))
+    assert job["source"] == {"simulation": "friedman1", "shattering": None}.get(job["kind"], "homes.csv")
 
     report = client.get(links["report"]).raise_for_status().text
     assert "tenfold 0.1.0" in report

@@ -60,7 +60,7 @@ class ExtraLearner(StagedLearner):
         if not installed(self.type):
             raise ParameterError(
                 "type",
-                f"{self.type!r} is not installed on this server. Install it with `pip install 'tenfold[boosting]'`, "
+                f"{self.type!r} is not installed on this server. Install it with `pip install {self.type}`, "
                 "or use 'hist_gradient_boosting'.",
             )
         if self.weighs_positive and shape.positive is None:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from tenfold.arrays import Bools, Floats, Ints
+from tenfold.metrics.compiled import compile_cached
 
 _DEPENDENT = 1e-11
 """A column adds nothing once less than this share of it is left after projecting out those already chosen."""
@@ -30,7 +30,7 @@ def best_subsets(Z: Floats, y: Floats, sizes: Sequence[int]) -> list[Ints]:
     return [np.sort(subsets[min(size, len(subsets) - 1), : min(size, len(subsets) - 1)]) for size in sizes]
 
 
-@njit(nogil=True, cache=True)  # type: ignore[untyped-decorator]
+@compile_cached
 def _search(gram: Floats, wanted: Bools, bounded: bool) -> Ints:
     """Depth first. A node has chosen some columns, and holds the others' sums of products with those projected out.
 
@@ -85,7 +85,7 @@ def _search(gram: Floats, wanted: Bools, bounded: bool) -> Ints:
     return subsets[: most + 1]
 
 
-@njit(nogil=True, cache=True)  # type: ignore[untyped-decorator]
+@compile_cached
 def _bounds(node: Floats) -> Floats:
     """The residual sum of squares with each column and all those after it."""
     last = len(node) - 1

@@ -1,6 +1,8 @@
-const { events, cancel } = document.getElementById("running").dataset;
-const [bar, state, button, problem] = ["progress", "#state", "#cancel", "#problem"].map((s) => document.querySelector(s));
-const stream = new EventSource(events);
+const { job: link, cancel } = document.getElementById("running").dataset;
+const [bar, state, notice, button, problem] = ["progress", "#state", "#notice", "#cancel", "#problem"].map((s) =>
+  document.querySelector(s),
+);
+let pause = 100;
 
 function duration(seconds) {
   if (seconds < 90) return `${Math.max(1, Math.round(seconds))} s`;
@@ -20,24 +22,31 @@ function complain(message) {
   problem.hidden = !message;
 }
 
-stream.onmessage = ({ data }) => {
-  const job = JSON.parse(data);
+function show(job) {
   complain("");
+  Object.assign(notice, { textContent: job.notice, hidden: !job.notice });
   if (job.progress.total) Object.assign(bar, { max: job.progress.total, value: job.progress.done });
-  if (job.status === "queued" || job.status === "running") {
-    state.textContent = describe(job);
-  } else {
-    stream.close();
-    state.textContent = "Writing the report.";
-    button.disabled = true;
-    location.reload();
-  }
-};
+  state.textContent = describe(job);
+}
 
-stream.onerror = () => {
-  const gone = stream.readyState === EventSource.CLOSED;
-  complain(gone ? "The job can no longer be followed. Reload the page." : "The server is not answering. Trying again.");
-};
+// A browser has six connections to a site for all its tabs, so the page polls and holds no stream open.
+async function follow() {
+  try {
+    const response = await fetch(link, { cache: "no-store" });
+    const job = await response.json();
+    if (response.status === 404 || (response.ok && job.finished_at)) {
+      state.textContent = job.status === "succeeded" ? "Writing the report." : "The study has ended.";
+      button.disabled = true;
+      return location.reload();
+    }
+    if (response.ok) show(job);
+    else complain(job.detail);
+  } catch {
+    complain("The server is not answering. Trying again.");
+  }
+  pause = Math.min(1.3 * pause, 1000);
+  setTimeout(follow, pause);
+}
 
 button.onclick = async () => {
   try {
@@ -47,3 +56,5 @@ button.onclick = async () => {
     complain("The server is not answering, so the study was not cancelled.");
   }
 };
+
+follow();

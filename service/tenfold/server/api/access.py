@@ -18,6 +18,7 @@ DEFAULT_OWNER = "default"
 """Owns what is stored without a key, or with the generated one."""
 DOCS_FILES = "/docs/files"
 OPEN_PATHS = frozenset({"/healthz", "/readyz", "/docs", "/openapi.json"})
+_PROXY_HEADERS = frozenset({"forwarded", "via", "x-real-ip", "cf-connecting-ip", "true-client-ip"})
 
 
 class Access:
@@ -25,6 +26,7 @@ class Access:
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self.app = app
+        self.settings = settings
         self.exposed = not _is_loopback(settings.host)
         self.hosts = {_host_name(host.lower()) for host in settings.allowed_hosts} | {"localhost", "127.0.0.1"}
         keys = settings.api_keys
@@ -33,11 +35,20 @@ class Access:
         # Looking up a digest takes a time that says nothing about the secret.
         self.owners = {_digest(secret.encode()): owner for owner, secret in (key.split(":", 1) for key in keys)}
 
+    def audience(self) -> str:
+        """Who can get in, for the start-up line."""
+        if self.owners:
+            return f"holders of a key ({', '.join(sorted(set(self.owners.values())))})"
+        if self.settings.allow_anonymous:
+            return "everyone who can reach this port or a proxy in front of it, with no key"
+        return "every program on this machine, with no key, but not through a proxy"
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
         try:
-            _check_origin(headers)
+            _check_origin(headers, self.settings.port)
             if not self.owners:
+                self._check_direct(headers)
                 self._check_host(headers.get("host", "localhost"))
                 scope["owner"] = DEFAULT_OWNER
             elif scope["path"] not in OPEN_PATHS and not scope["path"].startswith(f"{DOCS_FILES}/"):
@@ -46,6 +57,15 @@ class Access:
             await problem_response(error)(scope, receive, send)
         else:
             await self.app(scope, receive, send)
+
+    def _check_direct(self, headers: Headers) -> None:
+        """A proxy or a tunnel opens a loopback port to whoever can reach it."""
+        shown = [name for name in headers if name in _PROXY_HEADERS or name.startswith("x-forwarded-")]
+        if shown and not self.settings.allow_anonymous:
+            raise ForbiddenError(
+                f"A server without keys does not answer through a proxy, which the header {shown[0][:60]!r} shows. "
+                "Set TENFOLD_API_KEYS, or TENFOLD_ALLOW_ANONYMOUS=true to let in everyone who can reach the proxy."
+            )
 
     def _check_host(self, host: str) -> None:
         """Without this, any web page could point its own name at this machine and read the answers."""
@@ -65,12 +85,16 @@ class Access:
         )
 
 
-def _check_origin(headers: Headers) -> None:
+def _check_origin(headers: Headers, port: int) -> None:
     """A browser adds its saved password to what other sites make it send, so this holds with keys too."""
-    origin = headers.get("origin")
-    if origin is None or headers.get("sec-fetch-site") == "same-origin":
+    origin, site, host = headers.get("origin"), headers.get("sec-fetch-site"), headers.get("host", "").lower()
+    if origin is None or site == "same-origin":
         return
-    if origin.partition("://")[2].lower() != headers.get("host", "").lower():
+    authority = origin.partition("://")[2].lower()
+    # Over plain HTTP a browser does not say `site`, and nginx's `Host $host` drops the port, so the name must do.
+    port_is_unknown = site is None and port != 80 and "X-Forwarded-Port" not in headers
+    is_own = authority in (host, f"{host}:{headers.get('x-forwarded-port')}")
+    if not (is_own or (port_is_unknown and authority.rpartition(":")[0] == host != "")):
         raise ForbiddenError(f"A page from {origin[:60]!r} may not call this server. Call it from a program instead.")
 
 

@@ -7,14 +7,17 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import iter_route_contexts
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse
-from starlette.routing import Route
 
 from tenfold import __version__
 from tenfold.errors import InputError, NotFoundError, TenfoldError, suggest
+from tenfold.reports import problem_page
 from tenfold.server.api import catalog, datasets, jobs, metrics, operations, pages, studies
 from tenfold.server.api.access import DOCS_FILES
+from tenfold.server.api.docs import add_docs
 from tenfold.server.api.failures import PROBLEM_JSON, WrongMethodError, problem_response, unexpected_error
+from tenfold.server.api.routing import prefers
+from tenfold.server.handlers.context import HTML
+from tenfold.server.handlers.reports import PAGE_HEADERS
 
 _PROBLEM = {"content": {PROBLEM_JSON: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}}
 _DESCRIPTION = """Tenfold tells you how good a model really is.
@@ -23,15 +26,15 @@ Send data as arrays in the JSON body, as `dataset` (an upload's id, a sample's n
 multipart form with the table in `file` and the rest of the request in `spec`."""
 
 
-def create_app() -> FastAPI:
+def create_app(root: str = "", with_api: bool = True) -> FastAPI:
     """The routes expect `app.state.services` to be set before the first request."""
     app = FastAPIOffline(
         title="Tenfold",
         version=__version__,
         description=_DESCRIPTION,
+        docs_url=None,
         redoc_url=None,
         static_url=DOCS_FILES,
-        swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0, "validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
         redirect_slashes=False,
@@ -46,27 +49,18 @@ def create_app() -> FastAPI:
             Exception: lambda request, _: problem_response(unexpected_error(request.scope)),
         },
     )
-    for module in (metrics, studies, datasets, jobs, pages, catalog, operations):
+    for module in (metrics, studies, datasets, jobs, pages, catalog, operations) if with_api else (operations,):
         app.include_router(module.router)
-    describe = app.openapi
-    app.openapi = lambda: _completed(describe())  # type: ignore[method-assign]
-    # FastAPI's own route would write the document on the event loop.
-    app.router.routes.insert(0, Route("/openapi.json", lambda _: JSONResponse(app.openapi()), include_in_schema=False))
+    if with_api:
+        add_docs(app, root)
     return app
 
 
-def _completed(document: dict[str, Any]) -> dict[str, Any]:
-    # FastAPI describes events with `itemSchema`, which OpenAPI 3.1 does not have.
-    stream = document["paths"]["/v1/jobs/{id}/events"]["get"]["responses"]["200"]
-    data = {"type": "string", "description": "The job, as JSON."}
-    stream["content"] = {"text/event-stream": {"schema": {"type": "object", "properties": {"data": data}}}}
-    schemes = {scheme: {"type": "http", "scheme": scheme} for scheme in ("bearer", "basic")}
-    document["components"]["securitySchemes"] = schemes
-    document["security"] = [{}, *({scheme: []} for scheme in schemes)]
-    return document
-
-
-async def _refuse(_: Request, error: TenfoldError) -> Response:
+async def _refuse(request: Request, error: TenfoldError) -> Response:
+    """Someone who follows a link in a browser gets a page."""
+    if request.method == "GET" and prefers(request, HTML):
+        page = problem_page(error.problem(), request.app.state.services.settings.root_path)
+        return Response(page, error.status, PAGE_HEADERS, HTML)
     return problem_response(error)
 
 
@@ -77,7 +71,9 @@ async def _refuse_parameter(_: Request, error: RequestValidationError) -> Respon
     return problem_response(InputError(detail, f"/{name}"))
 
 
-async def _refuse_path(request: Request, _: HTTPException) -> Response:
+async def _refuse_path(request: Request, cause: HTTPException) -> Response:
+    if cause.status_code == 204:
+        return Response(status_code=204)
     path = request.scope["path"]
     routes: list[Any] = [route for route in iter_route_contexts(request.app.routes) if route.methods]
     allowed = ", ".join(
@@ -86,6 +82,6 @@ async def _refuse_path(request: Request, _: HTTPException) -> Response:
     if allowed and request.method not in allowed:
         error = WrongMethodError(f"{path[:100]} does not take {request.method}. Use {allowed}.")
         return problem_response(error, {"Allow": allowed})
-    return problem_response(
-        NotFoundError(f"There is nothing at {path[:100]!r}. {suggest(path, (route.path for route in routes))}")
+    return await _refuse(
+        request, NotFoundError(f"There is nothing at {path[:100]!r}. {suggest(path, (route.path for route in routes))}")
     )

@@ -65,7 +65,12 @@ async def upload_dataset(request: Request, owner: Owner, services: Shared) -> Re
     """Store a table, and see how each column was understood."""
     upload = await offload(request, read_upload, await receive(request, raw_is_file=True))
     stored = await asyncio.to_thread(services.store.datasets.add, owner, *upload)
-    return Response(_entry(stored).model_dump_json(), 201, {"Location": f"/v1/datasets/{stored.id}"}, JSON)
+    return Response(
+        _entry(stored).model_dump_json(),
+        201,
+        {"Location": f"{services.settings.root_path}/v1/datasets/{stored.id}"},
+        JSON,
+    )
 
 
 async def preview_dataset(request: Request) -> Response:

@@ -35,12 +35,21 @@ class JobLinks(Result):
     predictions: str | None
     """Null once the job has ended without any. Only the error and selection studies keep them."""
     cancel: str
+    rerun: str | None
+    """Null once the job has ended, if its table came as a file with the request, since that is not kept."""
 
 
 class JobSummary(Result):
     id: str
     kind: str
     status: Status
+    source: str | None
+    """The name of the dataset, file, sample or problem, where it has one."""
+    dataset: str | None
+    """The request's `dataset`, where that is an id or a sample's name."""
+    target: str | None
+    notice: str | None
+    """Anything unusual about how the job ran, such as the loss of the Dask cluster."""
     progress: JobProgress
     result: Any
     """Null in a list, and until the job has succeeded."""
@@ -69,18 +78,15 @@ JOB_MODELS = {kind: _job_model(study) for kind, study in STUDIES.items()}
 AnyJob: Any = Annotated[Union[*JOB_MODELS.values()], Field(discriminator="kind")]
 
 
-def summarise(job: Job) -> JobSummary:
-    path = f"/v1/jobs/{job.id}"
-    links: dict[str, str | None] = {
-        name: path if name == "self" else f"{path}/{name}" for name in JobLinks.model_fields
-    }
-    if job.ended and not job.has_predictions:
-        links["predictions"] = None
+def summarise(job: Job, root: str) -> JobSummary:
+    path = f"{root}/v1/jobs/{job.id}"
+    lacking = {"predictions": not job.has_predictions, "rerun": job.had_file} if job.ended else {}
+    links = {name: None if lacking.get(name) else f"{path}/{name}" for name in JobLinks.model_fields} | {"self": path}
     progress = JobProgress(done=job.done, total=job.total, eta_seconds=job.eta_seconds)
     return JobSummary.model_validate({**vars(job), "progress": progress, "links": links, "result": None})
 
 
-def job_json(job: Job) -> bytes:
+def job_json(job: Job, root: str) -> bytes:
     """The stored result is spliced in as it is, never parsed again."""
     result = orjson.Fragment(job.result) if job.result else None
-    return orjson.dumps(summarise(job).model_dump(mode="json") | {"result": result})
+    return orjson.dumps(summarise(job, root).model_dump(mode="json") | {"result": result})

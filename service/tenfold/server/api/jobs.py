@@ -3,21 +3,25 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from tenfold.errors import ConflictError, InputError, NotFoundError, TenfoldError, suggest
 from tenfold.server.api.job_schemas import AnyJob, JobPage, job_json, summarise
 from tenfold.server.api.offloading import Offloaded
-from tenfold.server.api.routing import BINARY, Cursor, Owner, PageSize, Shared, only_parameters, prefers
-from tenfold.server.api.waiting import Prefer, job_response, seconds_to_wait
+from tenfold.server.api.routing import BINARY, Cursor, Owner, PageSize, Root, Shared, only_parameters, prefers
+from tenfold.server.api.studies import start_job
+from tenfold.server.api.waiting import ACCEPTED, Prefer, job_response, seconds_to_wait
 from tenfold.server.handlers import reports
 from tenfold.server.handlers.context import CSV, PARQUET
+from tenfold.server.handlers.payload import Payload
 from tenfold.server.store import Job, Status
 from tenfold.studies import STUDIES
 
+_LAST_EVENT = "end"
 _LATEST = {"latest": None, **{f"latest-{kind}": kind for kind in STUDIES}}
 _JobName = Annotated[
     str,
@@ -63,6 +67,7 @@ def require_result(job: Job) -> None:
 def list_jobs(
     owner: Owner,
     services: Shared,
+    root: Root,
     limit: PageSize = 50,
     cursor: Cursor = None,
     status: Status | None = None,
@@ -72,13 +77,13 @@ def list_jobs(
     if kind is not None and kind not in STUDIES:
         raise InputError(f"There is no study {kind[:60]!r}. {suggest(kind, STUDIES)}", "/kind")
     page = services.store.jobs.page(owner, limit, cursor, status, kind)
-    return JobPage(items=[summarise(job) for job in page.items], next_cursor=page.next)
+    return JobPage(items=[summarise(job, root) for job in page.items], next_cursor=page.next)
 
 
 @router.get("/{id}", response_model=AnyJob)
-async def get_job(job: OwnJob, services: Shared, prefer: Prefer = None) -> Response:
+async def get_job(job: OwnJob, services: Shared, root: Root, prefer: Prefer = None) -> Response:
     """A job with its progress or result. Waits only when asked to."""
-    return job_response(await services.queue.wait(job, seconds_to_wait(prefer, 0)))
+    return job_response(await services.queue.wait(job, seconds_to_wait(prefer, 0)), root)
 
 
 @router.delete("/{id}", status_code=204)
@@ -88,18 +93,43 @@ def delete_job(id: str, owner: Owner, services: Shared) -> None:
 
 
 @router.post("/{id}/cancel", response_model=AnyJob)
-def cancel_job(id: str, owner: Owner, services: Shared) -> Response:
+def cancel_job(id: str, owner: Owner, services: Shared, root: Root) -> Response:
     """Stop a job. One that has ended stays as it is."""
-    return job_response(services.queue.cancel(owner, id))
+    return job_response(services.queue.cancel(owner, id), root)
 
 
-@router.get("/{id}/events", response_class=EventSourceResponse)
-async def follow_job(job: OwnJob, services: Shared) -> AsyncIterator[ServerSentEvent]:
+@router.post("/{id}/rerun", response_model=AnyJob, responses={202: {"model": AnyJob, **ACCEPTED}})
+async def rerun_job(request: Request, id: str, owner: Owner, services: Shared, prefer: Prefer = None) -> Response:
+    """Start a new job from this one's request, where its data still exists. It answers as the study does."""
+
+    def stored_payload() -> Payload:
+        spec, file = (services.store.jobs.blob(owner, id, name) for name in ("request", "file"))
+        request.scope["reservation"].add(len(spec or b"") + len(file or b""))
+        if job.had_file and file is None:
+            raise ConflictError("The job's file was deleted when it ended. Send the study again with the file.")
+        return Payload(spec, file, job.source)
+
+    job = await asyncio.to_thread(services.store.jobs.get, owner, id, with_result=False)
+    return await start_job(request, job.kind, partial(asyncio.to_thread, stored_payload))
+
+
+async def _unless_end_was_seen(request: Request) -> None:
+    if request.headers.get("last-event-id") == _LAST_EVENT:
+        raise HTTPException(204)  # The one answer that stops an EventSource from connecting again.
+
+
+@router.get(
+    "/{id}/events",
+    response_class=EventSourceResponse,
+    dependencies=[Depends(_unless_end_was_seen)],
+    responses={204: {"description": "`Last-Event-ID` shows that the client has seen the job end."}},
+)
+async def follow_job(job: OwnJob, services: Shared, root: Root) -> AsyncIterator[ServerSentEvent]:
     """Server-sent events: the job now and at each change, until it has ended."""
     # A stream that has begun can only end. The client's next request gets the problem.
     with suppress(TenfoldError):
         async for state in services.queue.watch(job):
-            yield ServerSentEvent(raw_data=job_json(state).decode())
+            yield ServerSentEvent(raw_data=job_json(state, root).decode(), id=_LAST_EVENT if state.ended else None)
 
 
 @router.get(

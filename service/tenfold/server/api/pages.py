@@ -8,7 +8,7 @@ from tenfold.reports import Format, home_page
 from tenfold.server.api.job_schemas import summarise
 from tenfold.server.api.jobs import OwnJobRecord, require_result
 from tenfold.server.api.offloading import Offloaded
-from tenfold.server.api.routing import BINARY
+from tenfold.server.api.routing import BINARY, Root
 from tenfold.server.handlers import reports
 from tenfold.server.handlers.context import HTML, JSON
 
@@ -18,23 +18,25 @@ router = APIRouter(tags=["reports"])
 
 
 @router.get("/", include_in_schema=False)
-def home() -> Response:
-    return Response(home_page(), headers=reports.PAGE_HEADERS, media_type=HTML)
+def home(root: Root) -> Response:
+    return Response(home_page(root), headers=reports.PAGE_HEADERS, media_type=HTML)
 
 
 @router.get("/v1/jobs/{id}/report", response_class=Response, responses={200: {"content": {HTML: _TEXT}}})
 async def get_report(
     job: OwnJobRecord,
+    root: Root,
     download: Annotated[
         bool, Query(description="True gives the copy to save or send on, which has no link to this server.")
     ] = False,
 ) -> Response:
     """The job as one self-contained page: its progress while it runs, and then its finding, charts and tables."""
-    summary = summarise(job)
+    summary = summarise(job, root).model_dump()
+    summary["links"]["home"] = f"{root}/"
     if job.status != "succeeded" and not download:
-        return Offloaded(reports.progress_page, summary.model_dump())
+        return Offloaded(reports.progress_page, summary)
     require_result(job)
-    return Offloaded(reports.report, job.id, job.kind, None if download else dict(summary.links))
+    return Offloaded(reports.report, job.id, job.kind, None if download else summary["links"])
 
 
 @router.get(

@@ -32,6 +32,13 @@ async def _owner(request: Request) -> str:
     return owner
 
 
+async def _root(request: Request) -> str:
+    root: str = request.app.state.services.settings.root_path
+    return root
+
+
+Root = Annotated[str, Depends(_root)]
+"""What every link begins with."""
 Shared = Annotated[Services, Depends(_services)]
 Owner = Annotated[str, Depends(_owner)]
 PageSize = Annotated[int, Query(ge=1, le=1000, description="The most items in one page.")]

@@ -19,6 +19,7 @@ from tenfold.server.api.access import Access
 from tenfold.server.api.capacity import Capacity
 from tenfold.server.api.failures import problem_response
 from tenfold.server.api.observation import Observation
+from tenfold.server.api.root_path import RootPath
 from tenfold.server.settings import Settings
 from tenfold.server.workers import machine
 
@@ -28,21 +29,22 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 
-def serve(settings: Settings) -> None:
+def serve(settings: Settings, with_api: bool = True) -> None:
+    """Without the API, only the probes and /metrics are served."""
     # A thread that stores or schedules hands the interpreter back to the event loop this often.
     sys.setswitchinterval(0.0005)
     machine.reuse_freed_memory()
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     with socket.create_server((settings.host, settings.port), family=family) as listener:
         # libuv accepts one connection for each socket in each turn of the loop, and under load a turn is long.
-        _Server(settings).run([listener, *(listener.dup() for _ in range(15))])
+        _Server(settings, with_api).run([listener, *(listener.dup() for _ in range(15))])
 
 
 class Startup:
     """Stands in for the application while it loads: probes are answered, and other requests wait."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, with_api: bool) -> None:
+        self.settings, self.with_api = settings, with_api
         self.app: ASGIApp = self._while_loading
         self.services: Services | None = None
         self.loaded = asyncio.Event()
@@ -64,9 +66,10 @@ class Startup:
         from tenfold.server.api.app import create_app
         from tenfold.server.api.services import Services
 
-        app = create_app()
-        app.state.services = self.services = Services(self.settings)
-        warm()
+        app = create_app(self.settings.root_path, self.with_api)
+        app.state.services = self.services = Services(self.settings, self.with_api)
+        if self.with_api:
+            warm()
         gc.freeze()  # The collector would otherwise stop every request to walk the imported libraries.
         return Capacity(app, self.settings)
 
@@ -81,10 +84,11 @@ class Startup:
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, settings: Settings) -> None:
-        self.application = Startup(settings)
+    def __init__(self, settings: Settings, with_api: bool) -> None:
+        self.application = Startup(settings, with_api)
+        self.access = Access(self.application, settings)
         config = uvicorn.Config(
-            Observation(Access(self.application, settings)),
+            Observation(RootPath(self.access, settings.root_path)),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -100,7 +104,8 @@ class _Server(uvicorn.Server):
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(32))  # They wait for the database.
         await super().startup(sockets)
         host, port = self.servers[0].sockets[0].getsockname()[:2]
-        log.info("listening", url=f"http://{f'[{host}]' if ':' in host else host}:{port}", version=__version__)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        log.info("listening", url=url, open_to=self.access.audience(), version=__version__)
         self.loading = asyncio.create_task(self.application.load())
         self.loading.add_done_callback(self._exit_if_failed)
 

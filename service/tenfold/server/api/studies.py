@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Request, Response
@@ -38,16 +39,22 @@ router = APIRouter(prefix="/v1/studies", tags=["studies"])
 
 def _handler(study: Study) -> Callable[[Request], Awaitable[Response]]:
     async def start(request: Request) -> Response:
-        key = request.headers.get("idempotency-key") or None
-        if key and len(key) > _LONGEST_KEY:
-            raise InputError(f"The Idempotency-Key has {len(key):,} characters. Use at most {_LONGEST_KEY}.")
-        job = await _accept(request, study.kind, await receive(request), key)
-        request.scope["reservation"].release()
-        request.scope["job"] = job.id
-        seconds = seconds_to_wait(",".join(request.headers.getlist("prefer")), _DEFAULT_WAIT)
-        return job_response(await request.app.state.services.queue.wait(job, seconds), unfinished_status=202)
+        return await start_job(request, study.kind, partial(receive, request))
 
     return start
+
+
+async def start_job(request: Request, kind: str, payload: Callable[[], Awaitable[Payload]]) -> Response:
+    """Plan and store the study, and wait for it as long as the caller wants."""
+    services: Services = request.app.state.services
+    key = request.headers.get("idempotency-key") or None
+    if key and len(key) > _LONGEST_KEY:
+        raise InputError(f"The Idempotency-Key has {len(key):,} characters. Use at most {_LONGEST_KEY}.")
+    job = await _accept(request, kind, await payload(), key)
+    request.scope["reservation"].release()
+    request.scope["job"] = job.id
+    seconds = seconds_to_wait(",".join(request.headers.getlist("prefer")), _DEFAULT_WAIT)
+    return job_response(await services.queue.wait(job, seconds), services.settings.root_path, unfinished_status=202)
 
 
 async def _accept(request: Request, kind: str, payload: Payload, key: str | None) -> Job:
@@ -62,6 +69,8 @@ async def _accept(request: Request, kind: str, payload: Payload, key: str | None
         expires_in=planned.expires_in,
         idempotency_key=key,
         copies=planned.copies,
+        source=planned.source,
+        target=planned.target,
     )
     return await asyncio.to_thread(_submit, request.app.state.services, submission, planned)
 
@@ -88,7 +97,7 @@ for _study in STUDIES.values():
         _handler(_study),
         body=_study.request,
         example=_study.example,
-        takes_file=issubclass(_study.request, TableSpec),
+        takes_file=issubclass(_study.request, TableSpec) and "problem" not in _study.example,
         headers={"prefer": Prefer, "idempotency_key": _IdempotencyKey},
         name=f"study_{_study.kind.replace('-', '_')}",
         summary=_study.summary,

@@ -32,10 +32,10 @@ def seconds_to_wait(prefer: str | None, default: float) -> float:
     return 0 if "respond-async" in (prefer or "").lower() else default
 
 
-def job_response(job: Job, unfinished_status: int = 200) -> Response:
+def job_response(job: Job, root: str, unfinished_status: int = 200) -> Response:
     if job.ended:
-        return Response(job_json(job), media_type=JSON)
+        return Response(job_json(job, root), media_type=JSON)
     headers = {"Retry-After": str(min(max(round((job.eta_seconds or 0) / 4), 1), 30))}
     if unfinished_status == 202:
-        headers["Location"] = f"/v1/jobs/{job.id}"
-    return Response(job_json(job), unfinished_status, headers, JSON)
+        headers["Location"] = f"{root}/v1/jobs/{job.id}"
+    return Response(job_json(job, root), unfinished_status, headers, JSON)

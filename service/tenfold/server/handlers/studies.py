@@ -11,6 +11,8 @@ from tenfold.server.workers.failures import Failure
 from tenfold.studies import STUDIES
 from tenfold.studies.planning import needed_fits, plan_study
 
+_LONGEST_NAME = 200
+
 
 class Planned(NamedTuple):
     plan: Packed | Failure
@@ -20,12 +22,15 @@ class Planned(NamedTuple):
     dataset: str | None
     copies: dict[str, bytes]
     expires_in: float | None
+    source: str | None
+    target: str | None
 
 
 def plan(context: RequestContext, kind: str, payload: Payload) -> Planned:
     study, sent = STUDIES[kind], payload.spec
     request = payload.parse(study.request, context.limits)
-    dataset = name if isinstance(name := getattr(request, "dataset", None), str) else None
+    dataset, target = _text(request, "dataset"), _text(request, "target")
+    source = _text(payload, "filename") or dataset or _text(getattr(request, "problem", None), "name")
     copies: dict[str, bytes] = {}
 
     def stored(id: str) -> bytes | None:
@@ -37,7 +42,12 @@ def plan(context: RequestContext, kind: str, payload: Payload) -> Planned:
         packed: Packed | Failure = pack(plan_study(study, request, payload.file, stored, context.limits))
     except TenfoldError as error:
         packed = Failure(error.problem())
-    return Planned(packed, None if payload.spec is sent else payload.spec, dataset, copies, request.expires_in)
+    whole = None if payload.spec is sent else payload.spec
+    return Planned(packed, whole, dataset, copies, request.expires_in, source, target)
+
+
+def _text(spec: object, field: str) -> str | None:
+    return value[:_LONGEST_NAME] if isinstance(value := getattr(spec, field, None), str) else None
 
 
 def list_splits(context: RequestContext, kind: str, payload: Payload, as_parquet: bool) -> Reply:

@@ -28,7 +28,9 @@ log = structlog.get_logger()
 
 class Cluster:
     def __init__(self, address: str) -> None:
-        self.cores, self.ready = 0, False
+        self.cores = self.losses = 0
+        self.is_lost = False
+        """Whether the scheduler was last found to be out of reach, or without workers."""
         self._address, self._prefix = address, f"tenfold-{uuid.uuid4().hex}"
         self._own_tasks = self._other_tasks = 0
         self._client: Any = None
@@ -50,7 +52,7 @@ class Cluster:
             self._thread.join(2)
 
     def submit(self, share: Share, task: Task) -> Future[Any]:
-        """As `Pool.submit`. The task is sent again for as long as the cluster loses it."""
+        """As `Pool.submit`. A task that a worker loses is sent again. If the cluster is lost, the answer is None."""
         return asyncio.run_coroutine_threadsafe(self._run(share, pickle.dumps(task)), self._loop)
 
     def forget(self, share: Share) -> None:
@@ -77,7 +79,7 @@ class Cluster:
                 async with Client(self._address, asynchronous=True, set_as_default=False, timeout=3) as client:
                     await self._follow(client)
             except Exception as error:
-                log.warning("dask_unavailable", cause=repr(error)[:300])
+                self._count(0, repr(error)[:300])
             await asyncio.sleep(LOOK_SECONDS)
 
     async def _follow(self, client: Any) -> None:
@@ -90,16 +92,37 @@ class Cluster:
                     threads, tasks = await client.nthreads(), await client.processing()
                     if joined := threads.keys() - known:
                         await client.run(_start_pool, workers=list(joined), wait=False, on_error="ignore")
-                known, self.cores, self.ready = set(threads), sum(threads.values()), True
+                known = set(threads)
+                self._count(sum(threads.values()), "The scheduler has no workers.")
                 self._other_tasks = sum(self._prefix not in key for keys in tasks.values() for key in keys)
                 await asyncio.sleep(LOOK_SECONDS)
         finally:
-            self._client, self.cores = None, 0
+            self._client = None
+            self._count(0, "The scheduler does not answer.")
+
+    def _count(self, cores: int, cause: str) -> None:
+        """Log and count each change between having cores and having none, for the given cause."""
+        if not cores and not self.is_lost and not self._stopping.is_set():
+            self.losses += 1
+            log.warning("dask_unavailable", cause=cause, remedy="Jobs run on local workers until it is back.")
+        elif cores and not self.cores:
+            log.info("dask_connected", cores=cores)
+        self.cores, self.is_lost = cores, not cores
 
     async def _run(self, share: Share, task: bytes) -> Any:
+        """A scheduler without workers would keep the task waiting for ever."""
+        attempts = asyncio.ensure_future(self._keep_trying(share, task))
+        try:
+            while self.cores and not attempts.done():
+                await asyncio.wait([attempts], timeout=LOOK_SECONDS)
+            return attempts.result() if attempts.done() else None
+        finally:
+            attempts.cancel()
+
+    async def _keep_trying(self, share: Share, task: bytes) -> Any:
         surprises = 0
         while True:
-            if (client := self._client) and self.cores:
+            if client := self._client:
                 try:
                     return await self._run_once(client, share, task)
                 except LOST:

@@ -35,6 +35,7 @@ TAKEOVERS = 10
 WAKE_SECONDS = 0.1
 RETRY_SECONDS = 0.5
 BATCH_PARTS = 2_000
+CLUSTER_LOST = "The Dask cluster was out of reach or had no workers, so the job went on with the server's own."
 
 log = structlog.get_logger()
 
@@ -71,6 +72,7 @@ class Execution:
         self._stopping = threading.Event()
         self._started = time.monotonic()
         self._starts_here = resources.cluster is None or resources.cluster.is_full
+        self._has_noticed_loss = False
 
     @property
     def size(self) -> int:
@@ -149,22 +151,27 @@ class Execution:
         """Two tasks a core are out at a time, so that no worker waits for this thread. Batches shrink near the end."""
         todo = deque(number for number in range(count) if number not in self._checkpoints.finished)
         while todo or self._flying:
-            place = self._place()
+            place, window = self._place()
             self._share.parts_left = len(todo) + sum(map(len, self._flying.values()))
-            window = 1 if self._resources.cluster and place is self._resources.pool else 2 * max(place.cores, 1)
             while todo and len(self._flying) < window:
                 size = min(max(len(todo) // (4 * max(place.cores, 1)), 1), BATCH_PARTS)
                 numbers = [todo.popleft() for _ in range(size)]
                 self._submit(place, numbers, tasks.run, numbers, decision, versions())
             if landed := self._poll():
-                numbers, (parts, seconds) = landed
+                numbers, answer = landed
+                parts, seconds = answer or ({}, 0)  # A cluster that was lost gives the parts back.
                 todo.extendleft(number for number in reversed(numbers) if number not in parts)
                 self._resources.telemetry.count_fits(self._checkpoints.add(parts), seconds)
 
-    def _place(self) -> "Pool | Cluster":
-        """A job that finds the cluster full starts here, since it may be a short study."""
-        cluster = self._resources.cluster
-        return self._resources.pool if cluster is None or (self._starts_here and self._share.is_brief) else cluster
+    def _place(self) -> "tuple[Pool | Cluster, int]":
+        """Where tasks go now, and how many at once. A job that finds the cluster full starts here: it may be short."""
+        pool, cluster = self._resources.pool, self._resources.cluster
+        if cluster and cluster.is_lost and not self._has_noticed_loss:
+            self._persist(self._leases.notify, CLUSTER_LOST)
+            self._has_noticed_loss = True
+        if cluster is None or not cluster.cores:
+            return pool, 2 * pool.cores
+        return (pool, 1) if self._starts_here and self._share.is_brief else (cluster, 2 * cluster.cores)
 
     def _ask(self, task: Callable[..., Any], count: int) -> Any:
         if not self._checkpoints.is_readable:

@@ -57,7 +57,7 @@ class JobQueue:
         """The job as given, and then after each change, until it ends."""
         yield job
         async for state in self._states(job, float("inf")):
-            if (state.status, state.done, state.total) != (job.status, job.done, job.total):
+            if any(getattr(state, name) != getattr(job, name) for name in ("status", "done", "total", "notice")):
                 yield (job := state)
 
     async def _states(self, job: Job, deadline: float) -> AsyncIterator[Job]:
@@ -82,20 +82,26 @@ class JobQueue:
 
 
 class QueueCollector(Collector):
-    """Queue figures cover every replica. The others are this process's runner's."""
+    """Queue figures cover every replica, and every owner unless one is named. The others are this runner's."""
 
-    def __init__(self, store: Store, runner: Runner | None) -> None:
-        self._store, self._runner = store, runner
+    def __init__(self, store: Store, runner: Runner | None = None, owner: str | None = None) -> None:
+        self._store, self._runner, self._owner = store, runner, owner
 
     def collect(self) -> Iterator[Metric]:
         with suppress(UnavailableError):
-            counts = dict.fromkeys(get_args(Status), 0) | self._store.jobs.counts()
+            counts = dict.fromkeys(get_args(Status), 0) | self._store.jobs.counts(self._owner)
             yield _gauge("tenfold_jobs", "Stored jobs.", "status", counts)
-            yield GaugeMetricFamily("tenfold_stored_bytes", "Bytes of datasets and jobs.", self._store.stored_bytes())
+            stored_bytes = self._store.stored_bytes(self._owner)
+            yield GaugeMetricFamily("tenfold_stored_bytes", "Bytes of datasets and jobs.", stored_bytes)
         if runner := self._runner:
             yield _gauge("tenfold_workers", "Local worker processes.", "state", runner.pool.census())
             yield CounterMetricFamily("tenfold_worker_crashes", "Workers that died in a task.", runner.pool.crashes)
             yield from runner.telemetry.collect()
+            if cluster := runner.cluster:
+                yield GaugeMetricFamily(
+                    "tenfold_dask_cores", "Cores of the cluster; 0 while it is lost.", cluster.cores
+                )
+                yield CounterMetricFamily("tenfold_dask_losses", "Times that the cluster was lost.", cluster.losses)
 
 
 def _gauge(name: str, description: str, label: str, values: dict[str, int]) -> Metric:

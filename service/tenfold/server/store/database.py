@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,8 @@ from tenfold.errors import UnavailableError
 from tenfold.server.settings import Settings
 
 RESERVE_BYTES = 6 << 20
+OLDEST_SQLITE = (3, 35)
+"""The first with RETURNING."""
 ABANDONED_SECONDS = 30
 """PostgreSQL ends a write that is silent for this long. A host that vanished would hold its locks for hours."""
 
@@ -49,6 +51,11 @@ class Database(ABC):
         with _outages(), self._transaction(size, alone) as connection:
             yield connection
 
+    @contextmanager
+    def erasing(self, connection: Connection, size: int, for_good: bool = False) -> Iterator[None]:
+        """Around the deletion of `size` bytes. `for_good` also clears any log of them when the transaction ends."""
+        yield
+
     def migrate(self) -> None:
         config = Config()
         config.set_main_option("script_location", "tenfold.server.store:migrations")
@@ -66,9 +73,13 @@ class Database(ABC):
 
 class SQLite(Database):
     def __init__(self, path: Path) -> None:
-        with _outages():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._path = path
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise UnavailableError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and Tenfold needs 3.35 or later. "
+                "Use a newer Python or the container, or set TENFOLD_DATABASE_URL to a PostgreSQL database."
+            )
+        self._path, self._must_clear_log = path, False
+        self._prepare_files()
         engine = create_engine(
             URL.create("sqlite", database=str(path)),
             connect_args={"isolation_level": None, "timeout": 30},
@@ -78,26 +89,71 @@ class SQLite(Database):
         event.listen(engine, "connect", self._configure)
         super().__init__(engine, "(julianday('now') - 2440587.5) * 86400.0")
 
+    def _prepare_files(self) -> None:
+        """Make the files private, and see that the folder can hold a write-ahead log."""
+        path = self._path
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with self._locked():
+                path.touch(0o600)
+                for file in (Path(f"{path}{suffix}") for suffix in ("", "-wal", "-shm", "-lock")):
+                    with suppress(PermissionError, FileNotFoundError):  # Another user may own it.
+                        file.chmod(0o600)
+                with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as connection:
+                    if (mode := connection.execute("PRAGMA journal_mode = WAL").fetchone()[0]) != "wal":
+                        raise sqlite3.OperationalError(f"the journal mode stays {mode}")
+                    connection.executescript("BEGIN IMMEDIATE; ROLLBACK;")
+        except (OSError, sqlite3.Error) as error:
+            raise UnavailableError(
+                f"The folder {path.parent} cannot hold a SQLite database in WAL mode ({error}). It must be writable "
+                "and on a local disk, not a network share. Change TENFOLD_DATA_DIR, or set TENFOLD_DATABASE_URL."
+            ) from None
+
     @staticmethod
     def _configure(connection: sqlite3.Connection, _record: Any) -> None:
         connection.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 33554432;"
-            "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST;"
+            "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 33554432;"
+            "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;"
         )
 
     def insert(self, table: Table) -> sqlite.Insert:
         return sqlite.insert(table)
 
     @contextmanager
-    def _transaction(self, size: int, alone: bool) -> Iterator[Connection]:
-        # SQLite's own lock makes writers sleep and retry, and before 3.51.3 lets a checkpoint race with a commit.
+    def erasing(self, connection: Connection, size: int, for_good: bool = False) -> Iterator[None]:
+        """The zeros go through the log. Where the disk has no room for them, freeing space matters more."""
+        self._must_clear_log |= for_good
+        if not size or size < shutil.disk_usage(self._path.parent).free:
+            yield
+            return
+        log.warning("deleted_without_overwriting", bytes=size, cause="The disk is nearly full.")
+        connection.exec_driver_sql("PRAGMA secure_delete = FAST")
+        try:
+            yield
+        finally:
+            connection.exec_driver_sql("PRAGMA secure_delete = ON")
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """SQLite's own lock makes writers sleep and retry, and before 3.51.3 lets a checkpoint race with a commit."""
         with open(f"{self._path}-lock", "a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    @contextmanager
+    def _transaction(self, size: int, alone: bool) -> Iterator[Connection]:
+        with self._locked():
             with self._engine.begin() as connection:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 if size:
                     self._check_space(connection, size)
                 yield connection
+            if self._must_clear_log:
+                with (
+                    suppress(exc.OperationalError),
+                    self._engine.connect() as connection,
+                ):  # The next write tries again.
+                    self._must_clear_log = bool(connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar())
 
     def _check_space(self, connection: Connection, size: int) -> None:
         """Bytes go to the log and then to the database. Once these fill the disk, not even a deletion can be logged."""
@@ -115,12 +171,13 @@ class PostgreSQL(Database):
         try:
             engine = create_engine(
                 url.set(drivername="postgresql+psycopg", query={**patience, **url.query}),
+                connect_args={"prepare_threshold": None},  # A pooler gives each transaction another session.
                 pool_pre_ping=True,
                 pool_timeout=10,
                 hide_parameters=True,
             )
         except ImportError:
-            raise UnavailableError("PostgreSQL needs an extra: pip install 'tenfold[postgres]'.") from None
+            raise UnavailableError("PostgreSQL needs its driver: pip install 'psycopg[binary]'.") from None
         super().__init__(engine, "extract(epoch from clock_timestamp())::float8")
 
     def insert(self, table: Table) -> postgresql.Insert:

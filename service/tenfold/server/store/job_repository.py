@@ -50,6 +50,8 @@ class JobRepository(Repository):
             expires_at=self._expiry(row),
             error=row.error,
             result=result,
+            notice=row.notice,
+            **row.description or {},
             has_predictions=getattr(row, "has_predictions", False),
         )
 
@@ -61,7 +63,8 @@ class JobRepository(Repository):
         changes = {"job": id, "claim": attempt, "added": added, "status": status, **values}
         if (row := connection.execute(self._ending, changes).first()) is None:
             return None
-        blobs.keep_only(connection, id, "request")
+        with self._database.erasing(connection, row.file_size):
+            blobs.keep_only(connection, id, "request")
         blobs.write(connection, id, outputs)
         self._count_bytes(connection, row.owner, added - row.file_size)
         return replace(self._job(row, outputs.get("result")), has_predictions="predictions" in outputs)

@@ -15,7 +15,7 @@ _COUNT_UNFINISHED = select(func.count()).where(
     or_(*(jobs.c.status == status for status in UNFINISHED)), jobs.c.owner == bindparam("owner")
 )
 _HOLD_DATASET = (
-    select(datasets.c.id)
+    select(datasets.c.id, datasets.c.description)
     .where(datasets.c.id == bindparam("id"), datasets.c.owner == bindparam("owner"))
     .with_for_update(read=True)
 )
@@ -37,7 +37,7 @@ class Jobs(JobRepository):
         inputs |= {f"{blobs.COPY}{name}": table for name, table in submission.copies.items()}
         size = blobs.size(inputs)
         with self._database.write(size) as connection:
-            dataset = self._hold_dataset(connection, submission)
+            dataset, source = self._hold_dataset(connection, submission)
             blobs.write(connection, id, inputs)
             if submission.key:
                 self._count_bytes(connection, owner, 0)  # Retries that arrive together now take turns.
@@ -58,6 +58,12 @@ class Jobs(JobRepository):
                 "total": total,
                 "runner": runner,
                 "expires_in": submission.expires_in,
+                "description": {
+                    "source": source,
+                    "dataset": submission.dataset,
+                    "target": submission.target,
+                    "had_file": submission.file is not None,
+                },
             }
             return self._job(connection.execute(self._add_claimed if runner else self._add_queued, values).one()), True
 
@@ -95,11 +101,11 @@ class Jobs(JobRepository):
             self._find(connection, owner, id, lock=True)
             self._remove(connection, jobs.c.id == id)
 
-    def counts(self) -> dict[str, int]:
-        """Jobs of all owners, by status."""
+    def counts(self, owner: str | None = None) -> dict[str, int]:
+        """Jobs by status, of one owner or of all."""
+        query = select(jobs.c.status, func.count()).group_by(jobs.c.status)
         with self._database.read() as connection:
-            rows = connection.execute(select(jobs.c.status, func.count()).group_by(jobs.c.status))
-            return {row[0]: row[1] for row in rows}
+            return {row[0]: row[1] for row in connection.execute(query.filter_by(owner=owner) if owner else query)}
 
     def sweep(self) -> None:
         self._sweep()
@@ -114,14 +120,14 @@ class Jobs(JobRepository):
             )
         return self._with_result(connection, row)
 
-    def _hold_dataset(self, connection: Connection, submission: Submission) -> str | None:
-        """The id of the stored dataset that the job uses, which cannot now be removed before the job is added."""
+    def _hold_dataset(self, connection: Connection, submission: Submission) -> tuple[str | None, str | None]:
+        """The id of the job's stored dataset, which cannot now be removed before the job is added, and its name."""
         id = submission.dataset
         if id is None or not is_id(id):
-            return None
-        if connection.scalar(_HOLD_DATASET, {"id": id, "owner": submission.owner}) is None:
+            return None, submission.source
+        if (row := connection.execute(_HOLD_DATASET, {"id": id, "owner": submission.owner}).first()) is None:
             raise InputError(f"Dataset {id!r} has just been deleted. Upload it again.", "/dataset")
-        return id
+        return id, row.description.get("name")
 
     def _check_room(self, connection: Connection, owner: str) -> None:
         allowed = self._settings.max_queued_jobs

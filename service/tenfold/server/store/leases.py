@@ -94,6 +94,10 @@ class Leases(JobRepository):
         """Put the jobs back in the queue, with the parts that were saved."""
         self._change(_any_of(claims), status="queued", attempt=jobs.c.attempt + 1, expected_at=None)
 
+    def notify(self, claim: Claim, notice: str) -> None:
+        """Tell the job's owner something about how it runs."""
+        self._change(_any_of([claim]), notice=notice)
+
     def runners(self) -> list[str]:
         with self._database.read() as connection:
             return list(connection.scalars(select(jobs.c.runner).where(_RUNNING).distinct()))

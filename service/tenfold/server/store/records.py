@@ -42,6 +42,9 @@ class Submission:
     idempotency_key: str | None = None
     copies: Mapping[str, bytes] = field(default_factory=dict)
     """Other stored tables that it names, by id. The job keeps its own copies until it ends."""
+    source: str | None = None
+    """The name of the file, sample or problem. A stored dataset's own name takes its place."""
+    target: str | None = None
 
     @cached_property
     def key(self) -> str | None:
@@ -69,7 +72,12 @@ class Job:
     error: dict[str, Any] | None
     result: bytes | None
     """As JSON."""
+    source: str | None = None
+    dataset: str | None = None
+    target: str | None = None
+    had_file: bool = False
     has_predictions: bool = False
+    notice: str | None = None
 
     @property
     def ended(self) -> bool:

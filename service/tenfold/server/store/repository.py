@@ -102,7 +102,8 @@ class Repository:
         columns = self.table.c
         removal = delete(self.table).where(*conditions).returning(columns.id, columns.owner, columns.size)
         rows = connection.execute(removal).all()
-        blobs.remove(connection, [row.id for row in rows])
+        with self._database.erasing(connection, sum(row.size for row in rows), for_good=bool(rows)):
+            blobs.remove(connection, [row.id for row in rows])
         freed: Counter[str] = Counter()
         for row in rows:
             freed[row.owner] += row.size

@@ -50,6 +50,8 @@ jobs = Table(
     Column("finished_at", Double),
     Column("expires_in", Double),
     Column("expires_at", Double),
+    Column("description", JSON),
+    Column("notice", Text),
     Index("jobs_by_owner", "owner", "id"),
     Index("jobs_by_status", "status", "owner"),
     Index("jobs_by_key", "key", "owner"),

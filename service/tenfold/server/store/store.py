@@ -25,9 +25,10 @@ class Store:
         with self._database.read() as connection:
             connection.execute(select(owners.c.name).limit(1)).all()
 
-    def stored_bytes(self) -> int:
+    def stored_bytes(self, owner: str | None = None) -> int:
+        query = select(func.sum(owners.c.stored_bytes))
         with self._database.read() as connection:
-            return int(connection.scalar(select(func.sum(owners.c.stored_bytes))) or 0)
+            return int(connection.scalar(query.where(owners.c.name == owner) if owner else query) or 0)
 
     def sweep(self) -> None:
         """Free the space of what has expired. It is already hidden from its owner."""
