@@ -94,7 +94,7 @@ def intervals(assessment):
 def fold_intervals(assessment):
     """Mean ± 1.96·sd/√k over the folds of the first repeat, and Nadeau and Bengio's corrected t over all folds."""
     design, collected = assessment.design, assessment.collected
-    scorer = Scorer(design.data, collected.predictions(range(len(collected.unconverged))))
+    scorer = Scorer(design.data, collected.predictions(range(collected.candidates)))
     folds = np.ma.masked_invalid([scorer.by_split(metric) for metric in design.metrics])
 
     def around(figures, multiple):

@@ -98,14 +98,16 @@ def summary(lines):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--development", action="store_true", help="the tables that the method was developed on")
-    parser.add_argument("--five-folds", action="store_true", help="as on larger tables: once at 2,000, twice at 2,500")
+    parser.add_argument(
+        "--five-folds", action="store_true", help="as on large tables: twice at 500 rows, once at 2,000"
+    )
     options = parser.parse_args()
-    k, sizes = (5, (2000, 2500)) if options.five_folds else (10, (100, 400, 2000))
+    k, sizes = (5, (500, 2000)) if options.five_folds else (10, (100, 400, 2000))
     tables = DEVELOPMENT if options.development else REPORT
     lines = pd.DataFrame(line for table in tables for n in sizes for line in settings(table, n, k))
     figures = ("covers", "9 in 10", "width")
     header = ("", "Method", *figures, *(f"differences: {name}" for name in figures), "power", "covers at n")
-    for by in (np.full(len(lines), "all"), "n", "metric", "table", "learner"):
+    for by in (np.full(len(lines), "all"), "n", "metric", "table"):
         print_table(header, ((*map(str, key), *summary(own)) for key, own in lines.groupby([by, "method"])))
 
 

@@ -17,11 +17,12 @@ from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
 from tenfold.arrays import generator
-from tenfold.resampling import FIVE_FOLDS_FROM
 
 CACHE = Path.home() / ".cache" / "tenfold" / "real_samples"
 LEARNERS = ("linear", "neighbours", "tree", "forest", "booster")
-SAMPLES = {100: 400, 400: 250, 2000: 120, 2500: 50}
+SAMPLES = {100: 400, 400: 250, 2000: 120, 500: 100}
+FOLDS = {100: {10: 3, 5: 1}, 400: {10: 3, 5: 1}, 2000: {10: 3, 5: 1}, 500: {5: 2}}
+"""For each size, the repeats of each number of folds."""
 BINS = 48
 
 DEVELOPMENT = {
@@ -162,7 +163,7 @@ def sample(table, n, rng):
     nearest = np.argpartition(distances, 29, axis=1)[:, :30]
     nearest = np.take_along_axis(nearest, np.take_along_axis(distances, nearest, 1).argsort(axis=1), 1)
     kept = {"y": y[:n], "truth": figures(y[n:], predict(X, binned, y, nearest, np.arange(len(y)) < n, rng)[:, n:])}
-    for k, repeats in ({10: 3, 5: 1} if n < FIVE_FOLDS_FROM else {5: 2}).items():
+    for k, repeats in FOLDS[n].items():
         folds, tested = np.empty((repeats, n), np.int8), np.empty((repeats, len(LEARNERS), n), np.float32)
         for repeat in range(repeats):
             folds[repeat, np.lexsort([rng.random(n), y[:n] * (y.dtype == bool)])] = np.arange(n) % k

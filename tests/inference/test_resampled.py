@@ -97,6 +97,13 @@ def test_uneven_groups_get_hc2_and_bell_mccaffreys_degrees_of_freedom():
     assert cluster_df(np.full(7, 1 / 7)) == pytest.approx(6)
 
 
+def test_repeats_that_leave_out_the_same_groups_show_nothing_of_the_training():
+    loss, groups = losses(0, 2), np.arange(ROWS) % 8
+    once = estimate(loss[:1], groups=groups, folds=groups)
+    twice = estimate(loss, groups=np.tile(groups, 2), folds=np.append(groups, groups + 8))
+    assert twice.model_dump() == pytest.approx(once.model_dump())
+
+
 def classified(metric, truth, repeats=3, **settings):
     settings = {name: np.tile(each, repeats) for name, each in (settings | {"y_true": truth}).items()}
     return ask("classification", metrics=[metric], **design(repeats, len(truth)) | settings).metrics[metric]

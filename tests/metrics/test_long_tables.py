@@ -105,3 +105,13 @@ def test_weights_count_with_folds(weight_type):
     fixed, trained = (ask("regression", **rows, **settings, folds=each).metrics["mean_error"] for each in (None, folds))
     assert trained.value == pytest.approx(fixed.value)
     assert trained.upper - trained.lower == pytest.approx(2**0.5 * (fixed.upper - fixed.lower), rel=0.07)
+
+
+def test_the_values_of_a_long_table_show_its_task():
+    def task(**columns):
+        return ask_table("comparison", LONG.with_columns(**columns), model="setting").task
+
+    words = {name: "class " + pl.col(name).round().clip(-1, 1).cast(int).cast(str) for name in ("y_true", "y_pred")}
+    assert (task(), task(**words)) == ("regression", "classification")
+    with pytest.raises(InputError, match="Set `task`"):
+        task(y_true=pl.col("y_true").round(), y_pred=pl.col("y_pred").round())

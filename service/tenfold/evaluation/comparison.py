@@ -28,7 +28,7 @@ _FOR_CLASSES = [name for name in ClassRequest.model_fields if name not in Metric
 
 class ComparisonRequest(ClassRequest, NumberRequest):
     task: Task | None = None
-    """It can be left out where a model has `y_score`."""
+    """It can be left out where a model has `y_score`, or where the values of a long table show it."""
     models: Annotated[dict[str, ModelPredictions], Field(min_length=2, max_length=100)] | None = None
     """Each model's predictions for the same rows, by its name."""
     model: Values | None = None
@@ -55,33 +55,38 @@ class ComparisonResult(RowsResult):
 
 @np.errstate(all="ignore")
 def compare_models(request: ComparisonRequest, table: Table | None, limits: Limits) -> ComparisonResult:
-    if table and is_download(table) and request.models is None:
-        table = table if request.y_score is not None else with_shared_scores(table)
-        request = _as_download(request.for_table(table), table)
-    elif request.models is not None:
-        request = request.for_table(table).model_copy(update={"y_score": request.y_score})
+    if table and is_download(table):
+        request, table = _as_download(request, table)
     fields = Fields(table, limits, request)
     models = _models(request, fields)
-    if request.task == "regression":
+    if (request.task or _task(request, fields, models)) == "regression":
         return _compare_numbers(request, fields, models)
-    if request.task is None and all(model.y_score is None for model in models.values()):
-        raise InputError('Set `task` to "classification" or "regression".', "/task")
     return _compare_classes(request, fields, models)
 
 
-def _as_download(request: ComparisonRequest, table: Table) -> ComparisonRequest:
-    """With the models and the task of a study's download. That of a selection holds one model."""
-    task = request.task
-    if task is None and request.y_score is None and "y_score" not in table.cells:
-        truth, predicted = (set(table.column(name, f"/{name}").distinct().values) for name in ("y_true", "y_pred"))
-        # Numbers that are all among the true ones could be classes.
-        if not predicted <= truth:
-            task = "regression"
-        elif len(truth) <= 2 or numbers.read_numbers(table.column("y_true", "/y_true")).words:
-            task = "classification"
+def _as_download(request: ComparisonRequest, table: Table) -> tuple[ComparisonRequest, Table]:
+    """With what a study's download implies. That of a selection holds one model."""
+    if request.models is not None:
+        return request.for_table(table).model_copy(update={"y_score": request.y_score}), table
+    table = table if request.y_score is not None else with_shared_scores(table)
     one = len(table.column("candidate", "/model").distinct().values) > 1 and not has_several_candidates(table)
     model = request.model if request.model is not None else ["selection"] * table.rows if one else "candidate"
-    return request.model_copy(update={"task": task, "model": model})
+    return request.for_table(table).model_copy(update={"model": model}), table
+
+
+def _task(request: ComparisonRequest, fields: Fields, models: Mapping[str, ModelPredictions]) -> Task:
+    """Scores mean classes. In a long table so do words or two values, and fractions mean numbers."""
+    if any(model.y_score is not None for model in models.values()):
+        return "classification"
+    if request.models is None:
+        given = {"/y_true": fields.default(request.y_true, "y_true"), "/y_pred": models[""].y_pred}
+        both = [numbers.read_numbers(fields.column(value, pointer)) for pointer, value in given.items()]
+        values = np.unique(np.concatenate([each.values for each in both]))
+        if len(values) <= 2 or (both[0].words and len(values) <= 3):
+            return "classification"
+        if (values % 1 > 0).any():
+            return "regression"
+    raise InputError('Set `task` to "classification" or "regression".', "/task")
 
 
 def _models(request: ComparisonRequest, fields: Fields) -> dict[str, ModelPredictions]:

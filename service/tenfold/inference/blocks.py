@@ -132,7 +132,9 @@ class Blocks:
 
     def tested_in(self, splits: int) -> Self:
         """The same, knowing how many splits there are in a round that tests every row once."""
-        return replace(self, whole_splits=splits == len(self) == self.units < len(self.tested))
+        alike = splits == self.units and self.repeats > 1  # Every repeat leaves out the same units, so shows nothing.
+        contrast = replace(self.contrast, norm=0.0) if alike else self.contrast
+        return replace(self, contrast=contrast, whole_splits=splits == len(self) == self.units < len(self.tested))
 
     def also_trained(self, rows: Ints) -> Self:
         """For rows tested once, of which these are also predicted by a model that was fitted on them.

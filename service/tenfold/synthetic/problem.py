@@ -21,9 +21,9 @@ Sizes = Annotated[
     Size | Annotated[list[Size], Field(min_length=1, max_length=MOST_IN_A_SWEEP)],
     Field(description="Rows in a training sample. A list is a sweep."),
 ]
-Spread = Annotated[float, Field(ge=0, le=1e6)]
+Deviation = Annotated[float, Field(ge=0, le=1e6)]
 Spreads = Annotated[
-    Spread | Annotated[list[Spread], Field(min_length=1, max_length=MOST_IN_A_SWEEP)],
+    Deviation | Annotated[list[Deviation], Field(min_length=1, max_length=MOST_IN_A_SWEEP)],
     Field(description="The standard deviation of the Gaussian noise. A list is a sweep."),
 ]
 
