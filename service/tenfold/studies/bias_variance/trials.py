@@ -83,7 +83,7 @@ class Trials:
 
         def cost(which: Sequence[int] | None, folds: int, repeats: int) -> Floats:
             each = engine.seconds(which, rows - rows // folds, rows // folds), engine.fits(which)
-            return np.array(each, dtype=float) * (folds * repeats)
+            return np.array([folds * repeats * amount for amount in each])
 
         kept = list(range(len(pool.candidates)))
         for folds, repeats, allowed in [(10, 2, seconds), (5, 2, most)] * (rows <= MANY_ROWS) + [(5, 1, most)]:
