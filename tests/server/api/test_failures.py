@@ -3,7 +3,7 @@ from starlette.testclient import TestClient
 from structlog.testing import capture_logs
 
 from tenfold.server.api.app import create_app
-from tenfold.server.api.observation import Observation
+from tenfold.server.api.request_log import RequestLog
 from tests.server.api.samples import QUICK_STUDY, problem
 
 REGRESSION = "/v1/metrics/regression"
@@ -58,7 +58,7 @@ def test_a_fault_in_the_server_is_a_problem_that_points_to_the_log():
         raise KeyError("private value")
 
     with capture_logs() as logs:
-        response = TestClient(Observation(app)).get("/broken")
+        response = TestClient(RequestLog(app)).get("/broken")
     assert response.headers["x-request-id"] in problem(response, 500)
     assert "private" not in response.text
     assert [(line["event"], line.get("status")) for line in logs] == [("request failed", None), ("request", 500)]

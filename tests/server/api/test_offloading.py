@@ -71,13 +71,15 @@ def test_another_owner_gets_past_endless_requests_which_stop_when_their_client_h
         endless = asyncio.gather(
             *(ask(pool, toy.spin, trail, hang_up=hang_up, max_request_seconds=600) for _ in range(8))
         )
-        await asyncio.to_thread(until, lambda: pool.census()["busy"] == len(trail.read_text().split()) == 1 + SPARES)
+        await asyncio.to_thread(
+            until, lambda: pool.worker_counts()["busy"] == len(trail.read_text().split()) == 1 + SPARES
+        )
         assert body(await ask(pool, toy.echo, b"mine", owner="bob")) == b"mine"
         hang_up.set()
         return await endless
 
     assert {problem["status"] for problem in asyncio.run(main())} == {499}
-    until(lambda: all(is_gone(int(pid)) for pid in trail.read_text().split()) and not pool.census()["busy"])
+    until(lambda: all(is_gone(int(pid)) for pid in trail.read_text().split()) and not pool.worker_counts()["busy"])
 
 
 @pytest.mark.parametrize(

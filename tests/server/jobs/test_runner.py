@@ -116,7 +116,7 @@ def test_a_failed_job_says_why(tmp_path, act, options, problem, words):
         job = local.finish(local.submit(Toy(parts=1, act=act)))
         assert (job.status, job.error["type"], job.result) == ("failed", f"urn:tenfold:problem:{problem}", None)
         assert words in job.error["detail"]
-        until(lambda: local.runner.pool.census()["busy"] == 0)
+        until(lambda: local.runner.pool.worker_counts()["busy"] == 0)
 
 
 def test_by_default_fits_share_the_containers_memory(tmp_path, monkeypatch):
@@ -144,7 +144,7 @@ def test_a_short_study_gets_past_long_fits(tmp_path):
         long = [local.submit(Toy(seconds=600))]
         assert local.sums(local.submit(Toy(parts=1))) == [0]
         long += [local.submit(Toy(seconds=600)) for _ in range(5)]
-        until(lambda: local.runner.pool.census()["busy"] == 1 + SPARES)
+        until(lambda: local.runner.pool.worker_counts()["busy"] == 1 + SPARES)
         assert local.sums(local.submit(Toy(parts=1), owner="bob")) == [0]
         assert not any(local.get(job).ended for job in long)
 

@@ -49,18 +49,18 @@ async def read_body(request: Request, settings: Settings) -> Body:
     media_type, options = parse_options_header(request.headers.get("content-type"))
     if media_type.lower() != b"multipart/form-data":
         content = BytesIO()
-        await _pour(request, content.write, encoding != "identity", settings)
+        await _read_into(request, content.write, encoding != "identity", settings)
         return Body(media_type.decode("latin-1").lower(), content.getvalue())
     form = _Form()
     with suppress(FormParserError):
         parser = MultipartParser(options.get(b"boundary", b""), form.callbacks())
-        await _pour(request, parser.write, encoding != "identity", settings)
+        await _read_into(request, parser.write, encoding != "identity", settings)
     if not form.ended:
         raise MalformedError(_BROKEN_FORM)
     return Body("multipart/form-data", parts=form.parts)
 
 
-async def _pour(request: Request, keep: Keep, gzipped: bool, settings: Settings) -> None:
+async def _read_into(request: Request, keep: Keep, gzipped: bool, settings: Settings) -> None:
     """The announced size is reserved before any of the body is read, and the rest as it comes."""
     reservation, size = request.scope["reservation"], 0
 

@@ -18,7 +18,7 @@ from tenfold.errors import UnavailableError
 from tenfold.server.api.access import Access
 from tenfold.server.api.capacity import Capacity
 from tenfold.server.api.failures import problem_response
-from tenfold.server.api.observation import Observation
+from tenfold.server.api.request_log import RequestLog
 from tenfold.server.api.root_path import RootPath
 from tenfold.server.settings import Settings
 from tenfold.server.workers import machine
@@ -88,7 +88,7 @@ class _Server(uvicorn.Server):
         self.application = Startup(settings, with_api)
         self.access = Access(self.application, settings)
         config = uvicorn.Config(
-            Observation(RootPath(self.access, settings.root_path)),
+            RequestLog(RootPath(self.access, settings.root_path)),
             lifespan="off",
             ws="none",
             log_config=None,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tenfold.errors import TenfoldError
 from tenfold.server.handlers.context import PARQUET, Reply, RequestContext
 from tenfold.server.handlers.payload import Payload
-from tenfold.server.jobs.tasks import Packed, pack
+from tenfold.server.jobs.tasks import PickledPlan, pack
 from tenfold.server.workers.failures import Failure
 from tenfold.studies import STUDIES
 from tenfold.studies.planning import needed_fits, plan_study
@@ -15,7 +15,7 @@ _LONGEST_NAME = 200
 
 
 class Planned(NamedTuple):
-    plan: Packed | Failure
+    plan: PickledPlan | Failure
     """A retry gets its first job even where planning now fails, as it does once the dataset is deleted."""
     request: bytes | None
     """The whole JSON, unless that is the payload's `spec` as it came."""
@@ -39,7 +39,7 @@ def plan(context: RequestContext, kind: str, payload: Payload) -> Planned:
         return table
 
     try:
-        packed: Packed | Failure = pack(plan_study(study, request, payload.file, stored, context.limits))
+        packed: PickledPlan | Failure = pack(plan_study(study, request, payload.file, stored, context.limits))
     except TenfoldError as error:
         packed = Failure(error.problem())
     whole = None if payload.spec is sent else payload.spec

@@ -19,7 +19,7 @@ def signature(fits: list[int]) -> str:
 class Checkpoints:
     def __init__(self, fits: list[int], saved: set[int]) -> None:
         self.finished = set(saved)
-        self.at_hand: dict[int, bytes] = {}
+        self.in_memory: dict[int, bytes] = {}
         self.unsaved: dict[int, bytes] = {}
         self._fits, self._resumed = fits, len(saved)
         self._done, self._total = sum(fits[number] for number in saved), sum(fits)
@@ -35,7 +35,7 @@ class Checkpoints:
         self._bytes += size
         self._unsaved_bytes += size
         if self._bytes <= KEPT_BYTES:
-            self.at_hand.update(parts)
+            self.in_memory.update(parts)
         return fits
 
     @property
@@ -46,7 +46,7 @@ class Checkpoints:
     @property
     def is_readable(self) -> bool:
         """Whether every finished part is either in memory or in the store."""
-        return self.unsaved.keys() <= self.at_hand.keys()
+        return self.unsaved.keys() <= self.in_memory.keys()
 
     def mark_saved(self) -> None:
         self.unsaved, self._unsaved_bytes, self._saved_at = {}, 0, time.monotonic()

@@ -57,7 +57,7 @@ class _Stopped(Exception):
 
 
 class Execution:
-    def __init__(self, resources: Resources, claim: Claim, plan: tasks.Packed | None) -> None:
+    def __init__(self, resources: Resources, claim: Claim, plan: tasks.PickledPlan | None) -> None:
         self.claim, self.owner, self.was_queued = claim, claim.owner, plan is None
         self.ended: Future[Job | None] = Future()
         """Gives the job if it ended here, and None if it was let go."""
@@ -67,8 +67,8 @@ class Execution:
             plan.plan if plan else b"", claim.seconds, resources.settings.max_job_memory_bytes, self._fetch, claim.owner
         )
         self._checkpoints, self._signature = Checkpoints([], set()), ""
-        self._flying: dict[Future[Any], list[int]] = {}
-        self._landed: SimpleQueue[Future[Any] | None] = SimpleQueue()
+        self._in_flight: dict[Future[Any], list[int]] = {}
+        self._completed: SimpleQueue[Future[Any] | None] = SimpleQueue()
         self._stopping = threading.Event()
         self._started = time.monotonic()
         self._starts_here = resources.cluster is None or resources.cluster.is_full
@@ -88,17 +88,17 @@ class Execution:
 
     def stop(self) -> None:
         self._stopping.set()
-        self._landed.put(None)
+        self._completed.put(None)
 
     def _main(self) -> None:
         job = None
         try:
             with suppress(_Stopped):
-                job = self._conclude()
+                job = self._run_to_end()
         finally:
             self.ended.set_result(job)
 
-    def _conclude(self) -> Job | None:
+    def _run_to_end(self) -> Job | None:
         try:
             return self._compute()
         except _Stopped:
@@ -110,9 +110,9 @@ class Execution:
         except Exception as error:
             failure = Failure.of_fault(error)
         finally:
-            self._let_go()
+            self._release()
         log.warning("job_failed", job=self.claim.id, problem=failure.problem["type"], trace=failure.trace)
-        return self._persist(self._leases.fail, failure.problem)
+        return self._retry(self._leases.fail, failure.problem)
 
     def _compute(self) -> Job | None:
         if self.claim.takeovers > TAKEOVERS:
@@ -124,41 +124,39 @@ class Execution:
             if count == len(fits) or (decision := self._ask(tasks.decide, count)) is None:
                 break
         result, predictions = self._ask(tasks.summarise, count)
-        return self._persist(self._leases.succeed, result, predictions, sum(fits[:count]))
+        return self._retry(self._leases.succeed, result, predictions, sum(fits[:count]))
 
     def _prepare(self) -> tuple[list[int], list[int]]:
         plan, fits, checkpoints = self._plan or self._plan_again()
         self._share = Share(plan, self._share.seconds, self._share.memory_limit, self._fetch, self.owner)
         self._plan, self._signature = None, signature(fits)
         is_resumed = self.claim.attempt > 1
-        self._checkpoints = Checkpoints(
-            fits, self._persist(self._leases.saved, self._signature) if is_resumed else set()
-        )
+        self._checkpoints = Checkpoints(fits, self._retry(self._leases.saved, self._signature) if is_resumed else set())
         if is_resumed:
             self._save()
         return fits, checkpoints
 
-    def _plan_again(self) -> tasks.Packed:
-        if (inputs := self._persist(self._leases.inputs)) is None:
+    def _plan_again(self) -> tasks.PickledPlan:
+        if (inputs := self._retry(self._leases.inputs)) is None:
             raise _Stopped
         limits = self._resources.settings.limits
         planner = partial(self._resources.planner, inputs.kind, inputs.request, inputs.file, inputs.datasets, limits)
         self._submit(self._resources.pool, [], tasks.make_plan, planner)
-        packed: tasks.Packed = self._next_answer()[1]
+        packed: tasks.PickledPlan = self._next_answer()[1]
         return packed
 
     def _run_parts(self, count: int, decision: bytes) -> None:
         """Two tasks a core are out at a time, so that no worker waits for this thread. Batches shrink near the end."""
         todo = deque(number for number in range(count) if number not in self._checkpoints.finished)
-        while todo or self._flying:
+        while todo or self._in_flight:
             place, window = self._place()
-            self._share.parts_left = len(todo) + sum(map(len, self._flying.values()))
-            while todo and len(self._flying) < window:
+            self._share.parts_left = len(todo) + sum(map(len, self._in_flight.values()))
+            while todo and len(self._in_flight) < window:
                 size = min(max(len(todo) // (4 * max(place.cores, 1)), 1), BATCH_PARTS)
                 numbers = [todo.popleft() for _ in range(size)]
                 self._submit(place, numbers, tasks.run, numbers, decision, versions())
-            if landed := self._poll():
-                numbers, answer = landed
+            if completed := self._poll():
+                numbers, answer = completed
                 parts, seconds = answer or ({}, 0)  # A cluster that was lost gives the parts back.
                 todo.extendleft(number for number in reversed(numbers) if number not in parts)
                 self._resources.telemetry.count_fits(self._checkpoints.add(parts), seconds)
@@ -167,7 +165,7 @@ class Execution:
         """Where tasks go now, and how many at once. A job that finds the cluster full starts here: it may be short."""
         pool, cluster = self._resources.pool, self._resources.cluster
         if cluster and cluster.is_lost and not self._has_noticed_loss:
-            self._persist(self._leases.notify, CLUSTER_LOST)
+            self._retry(self._leases.notify, CLUSTER_LOST)
             self._has_noticed_loss = True
         if cluster is None or not cluster.cores:
             return pool, 2 * pool.cores
@@ -176,18 +174,18 @@ class Execution:
     def _ask(self, task: Callable[..., Any], count: int) -> Any:
         if not self._checkpoints.is_readable:
             self._save()
-        self._submit(self._resources.pool, [], task, count, self._checkpoints.at_hand)
+        self._submit(self._resources.pool, [], task, count, self._checkpoints.in_memory)
         return self._next_answer()[1]
 
     def _submit(self, place: "Pool | Cluster", numbers: list[int], task: Callable[..., Any], *arguments: Any) -> None:
         future = place.submit(self._share, partial(task, *arguments))
-        self._flying[future] = numbers
-        future.add_done_callback(self._landed.put)
+        self._in_flight[future] = numbers
+        future.add_done_callback(self._completed.put)
 
     def _next_answer(self) -> tuple[list[int], Any]:
-        while not (landed := self._poll()):
+        while not (completed := self._poll()):
             pass
-        return landed
+        return completed
 
     def _poll(self) -> tuple[list[int], Any] | None:
         """A finished task's part numbers and answer, if one comes soon."""
@@ -197,30 +195,30 @@ class Execution:
             self._save()
         future = None
         with suppress(Empty):
-            future = self._landed.get(timeout=WAKE_SECONDS)
+            future = self._completed.get(timeout=WAKE_SECONDS)
         if self._stopping.is_set():
             raise _Stopped
         if future is None:
             return None
         if isinstance(answer := future.result(), Failure):
             raise WorkerError(answer)
-        return self._flying.pop(future), answer
+        return self._in_flight.pop(future), answer
 
     def _save(self) -> None:
         progress = self._checkpoints.progress(self.seconds)
-        if not self._persist(self._leases.save, self._signature, self._checkpoints.unsaved, progress):
+        if not self._retry(self._leases.save, self._signature, self._checkpoints.unsaved, progress):
             raise _Stopped
         self._checkpoints.mark_saved()
 
     def _fetch(self, number: int) -> bytes:
         """Called by the pool for a worker. A part is missing only once the job has ended."""
         with suppress(_Stopped):
-            if part := self._persist(self._leases.part, self._signature, number):
+            if part := self._retry(self._leases.part, self._signature, number):
                 return part
         raise ConflictError("A saved part of the job is gone. Send the study again.")
 
-    def _persist(self, operation: Callable[..., T], *arguments: Any) -> T:
-        """Outlast a full disk or a lost database, neither of which counts as the job's time."""
+    def _retry(self, operation: Callable[..., T], *arguments: Any) -> T:
+        """Retry a store operation through a full disk or a lost database, which do not count as the job's time."""
         while not self._stopping.is_set():
             tried = time.monotonic()
             with suppress(UnavailableError):
@@ -229,8 +227,8 @@ class Execution:
             self._started += time.monotonic() - tried
         raise _Stopped
 
-    def _let_go(self) -> None:
-        for future in self._flying:
+    def _release(self) -> None:
+        for future in self._in_flight:
             future.cancel()
         if self._resources.cluster:
             self._resources.cluster.forget(self._share)

@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 
 from tenfold.errors import UnavailableError
 from tenfold.server.jobs.runner import Runner
-from tenfold.server.jobs.tasks import Packed
+from tenfold.server.jobs.tasks import PickledPlan
 from tenfold.server.store import Claim, Job, Status, Store, Submission
 
 POLL_SECONDS = 0.25
@@ -26,7 +26,7 @@ class JobQueue:
         self._is_released = False
         self.collector = QueueCollector(store, runner)
 
-    def submit(self, submission: Submission, plan: Packed) -> Job:
+    def submit(self, submission: Submission, plan: PickledPlan) -> Job:
         """The job is on disk when this returns. A runner here with room starts on `plan` without a second commit."""
         runner = self._runner if self._runner and self._runner.has_room(submission.owner, len(plan.plan)) else None
         job, is_new = self._store.jobs.add(submission, sum(plan.fits), runner.name if runner else None)
@@ -94,7 +94,7 @@ class QueueCollector(Collector):
             stored_bytes = self._store.stored_bytes(self._owner)
             yield GaugeMetricFamily("tenfold_stored_bytes", "Bytes of datasets and jobs.", stored_bytes)
         if runner := self._runner:
-            yield _gauge("tenfold_workers", "Local worker processes.", "state", runner.pool.census())
+            yield _gauge("tenfold_workers", "Local worker processes.", "state", runner.pool.worker_counts())
             yield CounterMetricFamily("tenfold_worker_crashes", "Workers that died in a task.", runner.pool.crashes)
             yield from runner.telemetry.collect()
             if cluster := runner.cluster:

@@ -16,7 +16,7 @@ from tenfold.errors import UnavailableError
 from tenfold.server.jobs.admission import SMALL_BYTES, Admission
 from tenfold.server.jobs.execution import Execution, Planner, Resources
 from tenfold.server.jobs.planning import plan_again
-from tenfold.server.jobs.tasks import Packed
+from tenfold.server.jobs.tasks import PickledPlan
 from tenfold.server.jobs.telemetry import Telemetry
 from tenfold.server.settings import Settings
 from tenfold.server.store import Claim, Job, Store
@@ -89,7 +89,7 @@ class Runner:
             return False
         return self._admission().admits(owner, size) and (self._is_idle() or not self._store.is_shared)
 
-    def adopt(self, claim: Claim, plan: Packed | None = None) -> None:
+    def adopt(self, claim: Claim, plan: PickledPlan | None = None) -> None:
         execution = Execution(self._resources, claim, plan)
         with self._lock:
             if not self._stopping.is_set():

@@ -17,7 +17,7 @@ from tenfold.studies.study import Part, Plan, versions
 TURN_SECONDS = 0.25
 
 
-class Packed(NamedTuple):
+class PickledPlan(NamedTuple):
     """A pickled plan, with what a runner needs to know of it."""
 
     plan: bytes
@@ -25,12 +25,12 @@ class Packed(NamedTuple):
     checkpoints: list[int]
 
 
-def pack(plan: Plan) -> Packed:
+def pack(plan: Plan) -> PickledPlan:
     pickled = pickle.dumps(plan, pickle.HIGHEST_PROTOCOL)
-    return Packed(pickled, list(map(int, plan.fits)), list(map(int, plan.checkpoints)))
+    return PickledPlan(pickled, list(map(int, plan.fits)), list(map(int, plan.checkpoints)))
 
 
-def make_plan(planner: Callable[[], Plan], _context: WorkerContext) -> Packed:
+def make_plan(planner: Callable[[], Plan], _context: WorkerContext) -> PickledPlan:
     return pack(planner())
 
 
@@ -50,15 +50,15 @@ def run(
     return parts, time.monotonic() - started
 
 
-def decide(count: int, at_hand: Mapping[int, bytes], context: WorkerContext) -> bytes | None:
+def decide(count: int, in_memory: Mapping[int, bytes], context: WorkerContext) -> bytes | None:
     """What the parts after a checkpoint need to know, or None where those before it suffice."""
-    plan, parts = context.plan(), Parts(range(count), at_hand, context)
+    plan, parts = context.plan(), Parts(range(count), in_memory, context)
     return None if plan.enough(parts) else encode(plan.decide(parts))
 
 
-def summarise(count: int, at_hand: Mapping[int, bytes], context: WorkerContext) -> tuple[bytes, bytes | None]:
+def summarise(count: int, in_memory: Mapping[int, bytes], context: WorkerContext) -> tuple[bytes, bytes | None]:
     """The result as JSON and the predictions as Parquet."""
-    outcome = context.plan().summarise(Parts(range(count), at_hand, context))
+    outcome = context.plan().summarise(Parts(range(count), in_memory, context))
     result = outcome.result.model_dump_json(by_alias=True).encode()
     if outcome.predictions is None:
         return result, None
@@ -69,17 +69,17 @@ def summarise(count: int, at_hand: Mapping[int, bytes], context: WorkerContext) 
 class Parts(Sequence[Part]):
     """Parts that are each decoded, and fetched if need be, only as it is read."""
 
-    def __init__(self, numbers: range, at_hand: Mapping[int, bytes], context: WorkerContext) -> None:
-        self._numbers, self._at_hand, self._context = numbers, at_hand, context
+    def __init__(self, numbers: range, in_memory: Mapping[int, bytes], context: WorkerContext) -> None:
+        self._numbers, self._in_memory, self._context = numbers, in_memory, context
 
     def __len__(self) -> int:
         return len(self._numbers)
 
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
-            return Parts(self._numbers[index], self._at_hand, self._context)
+            return Parts(self._numbers[index], self._in_memory, self._context)
         number = self._numbers[index]
-        return decode(self._at_hand.get(number) or self._context.call(number))
+        return decode(self._in_memory.get(number) or self._context.call(number))
 
 
 def encode(part: Part) -> bytes:

@@ -8,7 +8,7 @@ from sqlalchemy import exists, insert, update
 from tenfold.errors import NotFoundError
 from tenfold.server.store import blobs
 from tenfold.server.store.records import UNFINISHED, Page, StoredDataset
-from tenfold.server.store.repository import Record, Repository, moment, new_id
+from tenfold.server.store.repository import Record, Repository, new_id, to_datetime
 from tenfold.server.store.schema import datasets, jobs
 
 _UNUSED = ~exists().where(jobs.c.status.in_(UNFINISHED), jobs.c.dataset == datasets.c.id)
@@ -61,4 +61,4 @@ class Datasets(Repository):
         self._sweep(_UNUSED)
 
     def _dataset(self, row: Record) -> StoredDataset:
-        return StoredDataset(row.id, row.description, row.size, moment(row.created_at), self._expiry(row))
+        return StoredDataset(row.id, row.description, row.size, to_datetime(row.created_at), self._expiry(row))

@@ -10,7 +10,7 @@ from tenfold.server.settings import Settings
 from tenfold.server.store import blobs
 from tenfold.server.store.database import Database
 from tenfold.server.store.records import UNFINISHED, Job, Status
-from tenfold.server.store.repository import Record, Repository, moment
+from tenfold.server.store.repository import Record, Repository, to_datetime
 from tenfold.server.store.schema import chunks, jobs
 
 CLAIMED = (jobs.c.id == bindparam("job")) & (jobs.c.attempt == bindparam("claim")) & jobs.c.finished_at.is_(None)
@@ -44,9 +44,9 @@ class JobRepository(Repository):
             done=row.done,
             total=row.total,
             eta_seconds=round(max(row.expected_at - row.now, 0.0), 1) if is_expected else None,
-            created_at=moment(row.created_at),
-            started_at=row.started_at and moment(row.started_at),
-            finished_at=row.finished_at and moment(row.finished_at),
+            created_at=to_datetime(row.created_at),
+            started_at=row.started_at and to_datetime(row.started_at),
+            finished_at=row.finished_at and to_datetime(row.finished_at),
             expires_at=self._expiry(row),
             error=row.error,
             result=result,

@@ -20,7 +20,7 @@ from tenfold.server.store.schema import owners
 T = TypeVar("T")
 Condition = ColumnElement[bool]
 Record = Row[*tuple[Any, ...]]
-LAST_MOMENT = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+LATEST_TIMESTAMP = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 def new_id() -> str:
@@ -32,8 +32,8 @@ def is_id(text: str) -> bool:
     return re.fullmatch("[0-9a-f]{32}", text) is not None
 
 
-def moment(seconds: float) -> datetime:
-    return datetime.fromtimestamp(min(seconds, LAST_MOMENT), UTC)
+def to_datetime(seconds: float) -> datetime:
+    return datetime.fromtimestamp(min(seconds, LATEST_TIMESTAMP), UTC)
 
 
 class Repository:
@@ -84,7 +84,7 @@ class Repository:
     def _expiry(self, row: Record) -> datetime | None:
         retention, start = self._settings.retention_seconds, getattr(row, self.retained_from.name)
         ends = [end for end in (row.expires_at, retention and start and start + retention) if end]
-        return moment(min(ends)) if ends else None
+        return to_datetime(min(ends)) if ends else None
 
     def _count_bytes(self, connection: Connection, owner: str, size: int) -> int:
         """Add to the owner's stored bytes, and keep the owner's other transactions waiting until this one ends."""

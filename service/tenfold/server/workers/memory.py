@@ -33,7 +33,7 @@ class MemoryGuard:
             large = [process for process in self._processes if process.gained_bytes > SMALL_BYTES]
             if large and _is_short(sum(process.gained_bytes for process in large)):
                 victim = max(large, key=lambda process: (not process.is_busy, process.gained_bytes))
-                victim.ran_out_of_memory = True
+                victim.ran_out_of_memory = victim.is_busy
                 victim.kill()
                 self._processes.remove(victim)
                 self._next_check = now + FREEING_SECONDS * victim.is_busy

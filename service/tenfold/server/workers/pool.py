@@ -34,7 +34,7 @@ class _Interrupted(Exception):
 
 
 @dataclass(eq=False)
-class Lane:
+class Worker:
     process: Process
     inbox: SimpleQueue[Ticket | None] = field(default_factory=SimpleQueue)
 
@@ -47,8 +47,8 @@ class Pool:
         self._noun, self._resident, self._retries, self._warm = noun, resident, retries, warm
         self._lock = threading.RLock()
         self._scheduler = Scheduler(cores)
-        self._lanes: list[Lane] = []
-        self._idle: list[Lane] = []
+        self._workers: list[Worker] = []
+        self._idle: list[Worker] = []
         self._starting = 0
         self._is_open = False
 
@@ -68,9 +68,9 @@ class Pool:
     def stop(self) -> None:
         with self._lock:
             self._is_open = self.ready = False
-            for lane in self._lanes:
-                lane.process.kill()
-                lane.inbox.put(None)
+            for worker in self._workers:
+                worker.process.kill()
+                worker.inbox.put(None)
 
     def submit(self, share: Share, task: Task) -> Future[Any]:
         """The future gives the task's answer or a Failure. Cancelling it kills the task."""
@@ -80,7 +80,7 @@ class Pool:
             self._balance()
         return ticket.future
 
-    def census(self) -> dict[str, int]:
+    def worker_counts(self) -> dict[str, int]:
         with self._lock:
             return {"busy": len(self._scheduler.running), "idle": len(self._idle), "starting": self._starting}
 
@@ -89,101 +89,101 @@ class Pool:
         if not self._is_open:
             return
         while self._idle and (ticket := self._scheduler.start_next()):
-            lane = max(reversed(self._idle), key=lambda lane: lane.process.has(ticket.share))
-            self._idle.remove(lane)
-            lane.inbox.put(ticket)
+            worker = max(reversed(self._idle), key=lambda worker: worker.process.has(ticket.share))
+            self._idle.remove(worker)
+            worker.inbox.put(ticket)
         # The first worker starts alone, so that only one has to compile the kernels.
         wanted = min(self._needed() + 1, self._scheduler.most_workers) if self.ready else 1
-        for _ in range(wanted - len(self._lanes) - self._starting):
+        for _ in range(wanted - len(self._workers) - self._starting):
             self._starting += 1
-            threading.Thread(target=self._keep_lane, name="tenfold-lane", daemon=True).start()
+            threading.Thread(target=self._supervise, name="tenfold-worker", daemon=True).start()
 
     def _needed(self) -> int:
         running, waiting = len(self._scheduler.running), len(self._scheduler.waiting)
         return max(self._resident, running, min(running + waiting, self.cores))
 
-    def _keep_lane(self) -> None:
-        if (lane := self._open_lane()) is None:
+    def _supervise(self) -> None:
+        if (worker := self._start_worker()) is None:
             return
         try:
-            while self._run_next(lane):
+            while self._run_next(worker):
                 pass
         finally:
-            lane.process.close()
+            worker.process.close()
             with self._lock:
-                self._lanes.remove(lane)
+                self._workers.remove(worker)
                 self._balance()
 
-    def _open_lane(self) -> Lane | None:
-        lane = None
+    def _start_worker(self) -> Worker | None:
+        worker = None
         try:
-            lane = Lane(Process(self._warm))
-            MEMORY_GUARD.add(lane.process)
+            worker = Worker(Process(self._warm))
+            MEMORY_GUARD.add(worker.process)
         except LOST as error:
             if self._is_open:
                 log.error("worker_did_not_start", cause=repr(error))
                 time.sleep(1)
         with self._lock:
             self._starting -= 1
-            if lane:
-                self._lanes.append(lane)
-                self._idle.append(lane)
+            if worker:
+                self._workers.append(worker)
+                self._idle.insert(0, worker)  # The last is used first, and its caches are the warmest.
                 self.ready = self._is_open
                 if not self._is_open:
-                    lane.inbox.put(None)
+                    worker.inbox.put(None)
             self._balance()
-        return lane
+        return worker
 
-    def _next_ticket(self, lane: Lane) -> Ticket | None:
+    def _next_ticket(self, worker: Worker) -> Ticket | None:
         """None once the idle worker has died, is not needed, or holds on to much memory."""
         while True:
             with suppress(Empty):
-                return lane.inbox.get(timeout=IDLE_SECONDS)
+                return worker.inbox.get(timeout=IDLE_SECONDS)
             with self._lock:
-                if lane in self._idle and self._should_retire(lane):
-                    self._idle.remove(lane)
+                if worker in self._idle and self._should_retire(worker):
+                    self._idle.remove(worker)
                     return None
 
-    def _should_retire(self, lane: Lane) -> bool:
-        if len(self._idle) > self._needed() - len(self._scheduler.running) + 1 and lane is self._idle[0]:
+    def _should_retire(self, worker: Worker) -> bool:
+        if len(self._idle) > self._needed() - len(self._scheduler.running) + 1 and worker is self._idle[0]:
             return True
         try:
-            return lane.process.is_lost() or lane.process.measure() > BLOATED_BYTES
+            return worker.process.is_lost() or worker.process.measure() > BLOATED_BYTES
         except LOST:
             return True
 
-    def _run_next(self, lane: Lane) -> bool:
+    def _run_next(self, worker: Worker) -> bool:
         """Whether the worker can go on. A task left without an answer waits for another worker."""
-        if (ticket := self._next_ticket(lane)) is None:
+        if (ticket := self._next_ticket(worker)) is None:
             return False
         started = time.monotonic()
-        answer, is_usable = self._attempt(lane, ticket, started)
+        answer, is_usable = self._attempt(worker, ticket, started)
         with self._lock:
             self._charge(ticket, started)
             self._scheduler.running.remove(ticket)
             if answer is _NO_ANSWER:
                 self._scheduler.waiting.insert(0, ticket)
             if is_usable:
-                self._idle.append(lane)
+                self._idle.append(worker)
                 self._balance()
         if answer is not _NO_ANSWER:
             with suppress(InvalidStateError):  # It was cancelled.
                 ticket.future.set_result(answer)
         with suppress(*LOST):
-            lane.process.measure()
+            worker.process.measure()
         return is_usable
 
-    def _attempt(self, lane: Lane, ticket: Ticket, started: float) -> tuple[Any, bool]:
+    def _attempt(self, worker: Worker, ticket: Ticket, started: float) -> tuple[Any, bool]:
         try:
-            if lane.process.is_lost():
+            if worker.process.is_lost():
                 return _NO_ANSWER, False
-            return lane.process.run(ticket, partial(self._watch, lane, ticket, started)), True
+            return worker.process.run(ticket, partial(self._watch, worker, ticket, started)), True
         except _Interrupted:
             return _NO_ANSWER, False
         except TenfoldError as error:
             return Failure(error.problem()), False
         except LOST:
-            if lane.process.ran_out_of_memory:
+            if worker.process.ran_out_of_memory:
                 return Failure(MemoryLimitError(self._noun).problem()), False
             return self._note_crash(ticket), False
         except Exception as error:
@@ -194,8 +194,8 @@ class Pool:
         ticket.share.seconds += seconds - ticket.seconds
         ticket.seconds = seconds
 
-    def _watch(self, lane: Lane, ticket: Ticket, started: float) -> None:
-        gained, limit = lane.process.measure(), ticket.share.memory_limit
+    def _watch(self, worker: Worker, ticket: Ticket, started: float) -> None:
+        gained, limit = worker.process.measure(), ticket.share.memory_limit
         if ticket.future.cancelled():
             raise _Interrupted
         if limit and gained > limit:

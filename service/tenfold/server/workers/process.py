@@ -38,7 +38,7 @@ class Process:
 
     def is_lost(self) -> bool:
         """An idle worker says nothing, so anything to read is the end of the connection."""
-        return self.ran_out_of_memory or self._channel.poll()
+        return self._channel.poll()
 
     def measure(self) -> int:
         self.gained_bytes = self._process.memory_info().rss - self._warm_bytes

@@ -24,7 +24,7 @@ _PLAIN_ID = re.compile(r"[\w.:-]{1,100}", re.ASCII)
 log = structlog.get_logger()
 
 
-class Observation:
+class RequestLog:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
