@@ -12,8 +12,8 @@ CHARTS = {
     "error": ["errors", "differences", "trade-off", "predicted-against-true"],
     "selection": ["errors", "candidates", "trade-off", "predicted-against-true"],
     "criteria": ["criteria", "criteria-2", "criteria-3"],
-    "bias-variance": ["bias-variance", "projected"],
-    "learning-curve": ["learning-curve"],
+    "bias-variance": ["bias-variance", "remedies", "projected"],
+    "learning-curve": ["learning-curve", "gains"],
     "simulation": ["estimator-bias", "coverage", "regret", "errors", "trade-off"],
     "shattering": ["vc-dimension", "missed"],
 }
