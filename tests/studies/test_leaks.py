@@ -1,5 +1,7 @@
 """Identifiers, drift, formulas and series: what keeps a default study from flattering a model."""
 
+from uuid import UUID
+
 import numpy as np
 import pytest
 
@@ -67,9 +69,13 @@ def test_a_repeating_identifier_gives_the_figures_of_groups():
         ("zip_code", 10_000 + UNIT, "category"),
         ("school", UNIT, "category"),
         ("shop", [f"S{unit}" for unit in UNIT], "category"),
+        ("speaker", [f"SP-{unit:03}" for unit in UNIT], "group"),
+        ("device", [str(UUID(int=int(unit) + 2**127)) for unit in UNIT], "group"),
+        ("period", [f"FY{1990 + unit}" for unit in UNIT], "category"),
+        ("diagnosis", [f"{'CEK'[unit % 3]}{100 + unit}" for unit in UNIT], "category"),
         ("rownames", np.arange(180), "ignored"),
         ("subject", np.arange(180) * 3, "ignored"),
-        ("year", 1990 + UNIT, "number"),
+        ("year", 1990 + np.arange(180) % 6, "number"),
         ("family", RNG.poisson(4, 180), "number"),
         ("school", RNG.binomial(20, 0.6, 180), "number"),
         ("paid", UNIT, "number"),
@@ -143,6 +149,18 @@ def test_a_drifting_target_is_refused_by_every_study(kind):
 def test_other_forms_of_drift(columns):
     with pytest.raises(InputError, match="drifts"):
         setup_of(columns)
+
+
+def test_a_year_that_repeats_is_a_date_in_a_panel_and_not_as_a_model_year():
+    year, mixed = 1990 + np.arange(180) % 12, np.random.default_rng(1).permutation(180)
+    panel = {"land": np.repeat(list("abcdefghijklmno"), 12), "year": year, "y": year / 4 + NOISE}
+    monthly = {"year": 1990 + np.arange(180) // 12, "y": WALK["y"]}
+    for columns in (panel, {name: values[mixed] for name, values in panel.items()}, monthly):
+        with pytest.raises(InputError, match="drifts with 'year'"):
+            setup_of(columns)
+    assert setup_of(panel | {"y": NOISE}).report.rows == 180
+    cars = {"make": panel["land"], "year": year[mixed], "y": panel["y"][mixed]}
+    assert setup_of(cars).report.features == ["make", "year"]
 
 
 def test_drift_passes_once_the_caller_has_chosen():

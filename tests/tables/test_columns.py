@@ -73,6 +73,28 @@ def test_codes_that_mix_digits_and_letters_are_categories_with_a_warning():
     assert [warning.code for warning in result.warnings] == ["mixed_column"]
 
 
+@pytest.mark.parametrize("cells", [["0", "1", "2", "3+"], ["1", "2", "3", "4", "1OT"], ["car", "car", "1", "2"]])
+def test_a_few_whole_numbers_beside_a_code_that_is_no_stray_are_categories(cells):
+    result = prepared(column_file(cells * 10), target="y")
+    assert result.data.features[0].levels == tuple(sorted(set(cells)))
+    assert [warning.code for warning in result.warnings] == ["mixed_column"]
+
+
+@pytest.mark.parametrize("strays", [["1O"], ["refused"] * 6])
+def test_a_typo_or_a_word_that_may_mean_missing_is_refused_among_a_few_numbers_too(strays):
+    refusal(lambda: prepared(column_file([1, 2, 3] * 10 + strays), target="y"), repr(strays[0]), "na_values")
+
+
+def test_a_range_of_days_is_no_date():
+    file = column_file(["July 21-25", "August 18-22", "May 3-10"] * 4)
+    assert len(prepared(file, target="y").data.features[0].levels) == 3
+
+
+@pytest.mark.parametrize("cell", ["[0.14 0.86]", "tensor(0.86)"])
+def test_a_printed_array_is_named(cell):
+    refusal(lambda: numbers([cell]), "printed array")
+
+
 def test_only_na_is_missing_in_a_text_feature():
     beside_empty_cells = column_file(["EU", "NA", ""])
     assert prepared(beside_empty_cells, target="y").data.features[0].levels == ("EU", "NA")

@@ -10,7 +10,7 @@ from tenfold.arrays import Floats, Ints, generator
 from tenfold.errors import InputError
 from tenfold.learners import Candidate
 from tenfold.studies.leaks import used_features
-from tenfold.tables.dataset import Dataset, Feature
+from tenfold.tables.dataset import Dataset
 
 FALSE_ALARMS = 1e-3
 """The chance of refusing a table whose dates are unrelated to its target."""
@@ -23,7 +23,7 @@ _OF_BIRTH = re.compile(r"birth|born|built|(?<![a-z])dob(?![a-z])", re.IGNORECASE
 
 def refuse_drift(data: Dataset, candidates: Sequence[Candidate], remedy: str, pointer: str = "/time") -> None:
     """`remedy` says what the study at hand offers, with {name} for the column."""
-    dates = [place for place in used_features(data, candidates) if _is_calendar(data.features[place], data.X[:, place])]
+    dates = [place for place in used_features(data, candidates) if _is_calendar(data, place)]
     for place in dates:
         if drift(data, data.X[:, place], FALSE_ALARMS / len(dates)) >= SMALLEST_SHARE:
             column = data.features[place].name
@@ -36,8 +36,9 @@ def refuse_drift(data: Dataset, candidates: Sequence[Candidate], remedy: str, po
             )
 
 
-def _is_calendar(feature: Feature, values: Floats) -> bool:
-    """A date, or numbers that serve as one: 20240131, seconds since 1970, or the years of a single series."""
+def _is_calendar(data: Dataset, place: int) -> bool:
+    """A date, or numbers that serve as one: 20240131, seconds since 1970, or the years of a series or a panel."""
+    feature, values = data.features[place], data.X[:, place]
     if feature.is_date:
         return not _OF_BIRTH.search(feature.name)  # Such a date stands for an age.
     if feature.levels is not None or not _CALENDAR.fullmatch(feature.name) or _OF_BIRTH.search(feature.name):
@@ -45,8 +46,27 @@ def _is_calendar(feature: Feature, values: Floats) -> bool:
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if feature.name.lower() not in ("year", "yr", "time"):
         return bool(low > 1000)
-    steps = np.diff(values)
-    return bool(low > 1e8 or (1000 < low < high < 2200 and ((steps > 0).all() or (steps < 0).all())))
+    if not 1000 < low < high < 2200:
+        return bool(low > 1e8)
+    return len(np.unique(values)) >= LONG_PERIODS and (_runs_in_order(values) or _is_panel(data, values))
+
+
+def _runs_in_order(years: Floats) -> bool:
+    """In a series, or several that are stacked, the year mostly steps one way. A car's model year goes up and down."""
+    steps = np.diff(years)
+    fewer, more = sorted((np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)))
+    return bool(more > 3 * fewer)
+
+
+def _is_panel(data: Dataset, years: Floats) -> bool:
+    """Whether the years of the table, or of each unit in some column, are several and all different."""
+    rows = np.flatnonzero(~np.isnan(years))[:SAMPLED_ROWS]
+    year = np.unique(years[rows], return_inverse=True)[1]
+    for column in (np.zeros(len(data)), *(() if data.groups is None else (data.groups,)), *data.X.T):
+        unit = np.unique(column[rows], return_inverse=True)[1]
+        if 3 * (unit.max() + 1) <= len(rows) == len(np.unique(unit * len(rows) + year)):
+            return True
+    return False
 
 
 def drift(data: Dataset, dates: Floats, level: float) -> float:

@@ -18,6 +18,7 @@ _CLOCK = (
 _SHAPES = [
     re.compile(shape, re.IGNORECASE | re.ASCII)
     for shape in (
+        r"(?![a-z]+ \d\d?-\d\d$)"  # July 21-25 is a range of days, and not one in 2025.
         rf"(?:(?P<weekday>[a-z]{{3,9}}), )?(?P<a>{_PART}){_GAP}(?P<b>{_PART}){_GAP}(?P<c>\d{{1,4}})(?:{_CLOCK})?",
         r"(?P<a>\d{4})(?P<b>\d\d)(?P<c>\d\d)",
         r"(?P<y>[12]\d{3})[-/](?P<m>\d\d)",

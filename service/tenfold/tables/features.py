@@ -24,6 +24,7 @@ _TRIED = 50
 _FEW_WORDS = 3
 _NEARLY_ALL = 0.9
 _ENOUGH_TO_TELL = 8
+_FEW_CODES, _ROWS_A_CODE = 10, 5
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def read_typed(column: Column) -> Typed:
     numbers = read_numbers(column)
     if not numbers.words:
         return Typed("number", numbers.values)
-    warnings = mixture_warnings(column, numbers)
+    warnings = [_mixed(column, numbers)] if _are_codes(column, numbers) else mixture_warnings(column, numbers)
     if (truths := _truth_values(column)) is not None:
         return Typed("number", truths)
     if (days := read_dates(column)) is not None:
@@ -71,8 +72,25 @@ def mixture_warnings(column: Column, numbers: Numbers) -> list[Notice]:
         return []
     if len(words) <= _FEW_WORDS or strays <= len(known) / 9:
         raise stray_word(column, numbers, AS_CATEGORY)
+    return [_mixed(column, numbers)]
+
+
+def _are_codes(column: Column, numbers: Numbers) -> bool:
+    """A few whole numbers beside words that are no strays: the commonest value, or codes such as 3+ that repeat."""
+    if len(numbers.words) > _FEW_WORDS:
+        return False
+    codes, sizes = np.unique(numbers.values[~np.isnan(numbers.values)], return_counts=True)
+    if not 1 < len(codes) <= min(_FEW_CODES, sizes.sum() / _ROWS_A_CODE) or (codes != np.floor(codes)).any():
+        return False
+    return all(
+        column.distinct().count([word]) >= (_ROWS_A_CODE if re.search(r"\d", str(word)) else sizes.max())
+        for word in numbers.words
+    )
+
+
+def _mixed(column: Column, numbers: Numbers) -> Notice:
     message = f"{column.title} mixes numbers with text such as {listing(numbers.words, 3)}, and was read as text."
-    return [Notice(code="mixed_column", message=f"{message} Say which it is in `column_types`.")]
+    return Notice(code="mixed_column", message=f"{message} Say which it is in `column_types`.")
 
 
 def _truth_values(column: Column) -> Floats | None:

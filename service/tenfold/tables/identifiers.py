@@ -37,6 +37,9 @@ _RECORDS = "account|case|invoice|item|member|order|passenger|product|pt|record|s
 _KINDS = "category|type|status|source|level|reason|gender|sex|race"
 _WORDS_IN_ID = r"(.*([aou]|ac|br|gr|lip|rap|sol|val|hum|cov)|b|k|m)id"
 """Ordinary words such as paid, thyroid and hybrid."""
+_SERIAL = re.compile(r"([A-Za-z]+[-_]?)(?!(?:19|20)\d\d$)(\d{3,})")
+"""P0042 or SUBJ-117, but not a year such as FY2019."""
+_HASH = re.compile(r"[0-9a-f]{16,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _NAMINGS: dict[Naming, re.Pattern[str]] = {
     "index": re.compile(r"index|idx|level0|row(id|index|names?|num|number|no)"),
     "code": re.compile(rf".*(zip|zipcode|postcode|postalcode|fips)5?|({_PLACES})code|.*({_KINDS})id"),
@@ -121,8 +124,8 @@ def may_mix_text(name: str, column: Column) -> bool:
 
 
 def find_identifier(name: str, column: Column, typed: Typed) -> Identifier | None:
-    """The column as an identifier, if its name suggests one and its values agree."""
-    kind = naming(name)
+    """The column as an identifier, if its name suggests one and its values agree, or if they are serial numbers."""
+    kind = naming(name) or ("unit" if _are_serials(typed.levels or ()) else None)
     if kind in (None, "unit", "place") and _counts_rows(name, typed):
         return Identifier(name, "index", np.arange(len(column)))
     is_measure = _has_fractions(typed) or (typed.type == "date" and kind != "index")
@@ -137,6 +140,15 @@ def find_identifier(name: str, column: Column, typed: Typed) -> Identifier | Non
     if column.declared == "number" and kind not in ("index", "identifier"):
         return None
     return found if kind not in ("unit", "place") or _is_no_count(found, typed) else None
+
+
+def _are_serials(levels: Sequence[str]) -> bool:
+    """Whether many values are all UUIDs or hashes, or all one prefix before a number of one length."""
+    if len(levels) < MANY:
+        return False
+    tried = levels[:: len(levels) // MANY]
+    forms = {(match[1], len(match[2])) if (match := _SERIAL.fullmatch(level)) else None for level in tried}
+    return all(map(_HASH.fullmatch, tried)) or (len(forms) == 1 and None not in forms)
 
 
 def _is_no_count(found: Identifier, typed: Typed) -> bool:

@@ -20,6 +20,7 @@ _WITHOUT_DIGITS |= {form.format(currency): 0.0 for currency in "$€£¥₹" for
 """Infinity, and the dash beside a currency sign that a spreadsheet's accounting format writes for zero."""
 _BRACKETED = re.compile(r"^([$€£¥₹]?) *\((.*)\)$")
 _DIGIT = re.compile(r"[0-9]")
+_PRINTED_ARRAY = re.compile(r"\[ *-?\d.*\]$|(tensor|array|np\.float\d+)\(")
 
 
 def _numeral(mark: str, grouping: str) -> re.Pattern[str]:
@@ -65,10 +66,11 @@ def only_numbers(column: Column, remedy: str = "") -> Floats:
 
 def stray_word(column: Column, numbers: Numbers, remedy: str = "") -> InputError:
     word = numbers.words[0]
+    found = f"has {str(word)[:60]!r} in {column.distinct().first_row(word)}, which is not a number."
+    if _PRINTED_ARRAY.match(str(word)):
+        return column.error(f"{found} It is a printed array: save its plain numbers, each in a column of its own.")
     return column.error(
-        f"has {str(word)[:60]!r} in {column.distinct().first_row(word)}, which is not a number. "
-        f"Correct it, or list it in `na_values` if it means missing. {remedy}".rstrip(),
-        na_values=[str(word)],
+        f"{found} Correct it, or list it in `na_values` if it means missing. {remedy}".rstrip(), na_values=[str(word)]
     )
 
 
