@@ -168,6 +168,24 @@ def test_the_score_of_the_predicted_class(whole):
     assert as_sent.value == pytest.approx(sk.roc_auc_score(TRUTH, body["y_score"]))
 
 
+def test_the_score_of_the_predicted_class_without_its_column():
+    columns = {"y_true": TRUTH, "prediction_label": ANSWERS, "y_score": np.maximum(CHANCES, 1 - CHANCES)}
+    with pytest.raises(InputError, match=r"'prediction_label'.*`y_pred`"):
+        of_file(columns)
+    assert of_file(columns, score_type="positive_class").n == len(TRUTH)
+    similarity = of_file(columns | {"y_score": 0.5 + CHANCES / 2})
+    assert similarity.metrics["roc_auc"].value == pytest.approx(sk.roc_auc_score(TRUTH, CHANCES), abs=1e-3)
+
+
+@pytest.mark.parametrize("scores", [1 - CHANCES, 1 - ANSWERS, 0.5 - CHANCES])
+def test_the_score_of_the_negative_class(scores):
+    body = {"y_true": TRUTH, "y_pred": ANSWERS, "y_score": scores}
+    with pytest.raises(InputError, match="other class"):
+        classify(**body)
+    as_sent = classify(**body, score_type="positive_class").metrics["roc_auc"]
+    assert as_sent.value == pytest.approx(sk.roc_auc_score(TRUTH, scores))
+
+
 def test_high_scores_with_a_high_threshold_are_the_positive_class():
     scores = 0.5 + CHANCES / 2
     result = classify(y_true=TRUTH, y_pred=scores > 0.8, y_score=scores)

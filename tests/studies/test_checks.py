@@ -76,6 +76,13 @@ def test_the_best_value_at_the_edge(kind, key):
     assert "grid_edge" not in tried([1, 8, 70])
 
 
+def test_the_first_look_does_not_ask_for_a_longer_grid():
+    body = {"X": A[:, None], "y": A + 0.001 * NOISE, "resampling": {"method": "holdout"}}
+    result = run_study("error", body).result
+    assert result.candidates[1].tuned[0].params == {"alpha": 0.01}
+    assert "grid_edge" not in {notice.code for notice in result.warnings}
+
+
 @pytest.mark.parametrize("kind", ["error", "selection"])
 def test_no_better_than_the_baseline(kind):
     assert "'linear'" in warnings(NOISE, ["linear"], kind=kind)["no_better_than_baseline"]

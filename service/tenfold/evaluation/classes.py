@@ -20,6 +20,7 @@ from tenfold.evaluation.class_scores import (
 )
 from tenfold.evaluation.off_list import over_listed_classes, with_off_list_costs
 from tenfold.evaluation.rows import Kept, MetricsRequest, keep_rows
+from tenfold.evaluation.score_owner import refuse_reversed, refuse_unpaired
 from tenfold.metrics.metric import Metric
 from tenfold.metrics.registry import find_metrics, lacks_positive, metrics_for
 from tenfold.metrics.sample import Options, Rows
@@ -154,6 +155,8 @@ def read_classes(request: ClassRequest, fields: Fields, models: Mapping[str, Mod
         if pointer in scores:
             sent = _SentScores(kept.of(scores[pointer]), given[pointer], model.score_type or request.score_type)
             rows = replace(rows, scores=sent.by_class(labels, positive, answers, f"{pointer}/y_score", fields.warnings))
+            if answers is None and sent.score_type is None and sent.values.shape[1] == 1:
+                refuse_unpaired(scores[pointer][:, 0], fields, f"{pointer}/y_score")
         for each in kept.by_model(rows if answers is None else replace(rows, predicted=answers)):
             answered = None if answers is None else each.predicted
             read.append(_classified(each, answered, request.threshold, pointer, fields.warnings))
@@ -185,7 +188,10 @@ class _SentScores:
         warnings.extend(about_hard_scores(scores, labels.classes, pointer))
         if predicted is None or not one_column:
             return scores
-        return of_positive_class(scores, predicted == positive, self.score_type, pointer)
+        read = of_positive_class(scores, predicted == positive, self.score_type, pointer)
+        if self.score_type is None:
+            refuse_reversed(read[:, 0], predicted == positive, pointer)
+        return read
 
 
 def completed(labels: Labels, named: Sequence[GivenLabel], positive: GivenLabel | None) -> Labels:
@@ -212,9 +218,9 @@ def _classified(
     rows: Rows, predicted: Ints | None, threshold: float | None, pointer: str, warnings: list[Notice]
 ) -> Classified:
     if rows.scores is None and predicted is None:
-        raise InputError(
-            "Give `y_pred` (predicted classes), `y_score` (scores or probabilities) or both.", f"{pointer}/y_pred"
-        )
+        needed = "Give `y_pred` (predicted classes), `y_score` (scores or probabilities) or both."
+        skipped = (notice.message for notice in warnings if notice.code == "columns_skipped")
+        raise InputError(" ".join([needed, *skipped]), f"{pointer}/y_pred")
     offers, used = set(), None
     if rows.scores is not None:
         offers = {"scores"}

@@ -148,7 +148,7 @@ class ErrorPlan(Plan):
             *rare_classes(self.design.data, self.design.last),
             *assessment.collected.diagnostics.warnings(candidates),
             *grid_edges(candidates, badness, leaders),
-            *tuning_edges(candidates, assessment.collected.picks, leaders),
+            *tuning_edges(candidates, assessment.collected.picks, [] if self.setup.is_first_look else leaders),
             *assessment.models.baseline_warnings(metric, judged, honest),
             *(each for index in ranked[:1] for each in calibration_warnings(assessment, index, candidates[index].name)),
         ]

@@ -88,6 +88,8 @@ class Setup:
     """Each setting of the request's problem; the data is then one sample of the largest."""
     carried: Mapping[str, Cells]
     """The group, time, series and identifier columns as they were sent, with every source row."""
+    is_first_look: bool
+    """Whether the learners are the default ones, whose grids the caller did not choose."""
 
     @property
     def data(self) -> Dataset:
@@ -169,6 +171,7 @@ def set_up(
         prepared.kept,
         problems,
         prepared.carried,
+        not named,
     )
 
 

@@ -185,7 +185,7 @@ class SelectionPlan(Plan):
             *log.diagnostics.warnings(candidates),
             *calibration_warnings(assessment, 0),
             *grid_edges(candidates, badness, [chosen] if is_best else []),
-            *tuning_edges(candidates, {chosen: tuned} if is_usual else {}, [chosen]),
+            *tuning_edges(candidates, {chosen: tuned} if is_usual and not self.setup.is_first_look else {}, [chosen]),
             *assessment.models.baseline_warnings(
                 metric, {0: candidates[chosen].name}, {0: assessment.of_metric(metric.name)[0]}
             ),
