@@ -17,7 +17,7 @@ FORM = {
     "required": ["file"],
     "properties": {
         "file": BINARY | {"description": "The table: CSV, TSV, Parquet, Arrow, JSON, JSON Lines or xlsx."},
-        "spec": {"type": "string", "default": "{}", "description": "The rest of the request, as JSON."},
+        "spec": {"type": "string", "description": "The rest of the request, as JSON."},
     },
 }
 
