@@ -9,7 +9,7 @@ import numpy as np
 
 from tenfold.arrays import Floats
 from tenfold.errors import InputError
-from tenfold.schemas import Label, Result
+from tenfold.schemas import Label, Result, omitted
 from tenfold.tables import Table
 from tenfold.tables.identifiers import name_words, naming
 from tenfold.tables.numbers import read_numbers
@@ -27,8 +27,8 @@ _SAMPLED_ROWS = 10_000
 
 
 class ModelColumns(Result):
-    y_pred: str | None = None
-    y_score: str | dict[str, str] | None = None
+    y_pred: str | None = omitted()
+    y_score: str | dict[str, str] | None = omitted()
     """A column, or one for each class."""
 
 

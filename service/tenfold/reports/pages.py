@@ -9,16 +9,23 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from tenfold.evaluation import ENDPOINTS
 from tenfold.reports.drawing import draw
 from tenfold.reports.report import Report
 from tenfold.reports.request import SentRequest
 from tenfold.studies import STUDIES
 from tenfold.tables import SAMPLES
 
-_INLINE = {
-    name: Markup((files("tenfold.reports") / "templates" / name).read_text(encoding="utf-8"))
-    for name in ("style.css", "home.js", "job.js")
-}
+_HOME_SCRIPTS = ("dom", "api", "state", "requests", "settings", "columns", "predictions", "study", "jobs", "page")
+
+
+def _joined(*names: str) -> Markup:
+    folder = files("tenfold.reports") / "templates"
+    return Markup("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
+
+
+_INLINE = {name: _joined(name) for name in ("style.css", "home.css", "job.js")}
+_INLINE["home.js"] = _joined(*(f"home/{name}.js" for name in _HOME_SCRIPTS))
 
 
 def _hashes(suffix: str) -> str:
@@ -48,7 +55,13 @@ def _page(template: str, **values: Any) -> bytes:
 
 
 def home_page(root: str = "") -> bytes:
-    return _page("home.html", samples=SAMPLES, root=root)
+    """The page is told which fields each endpoint accepts, so that it offers no others."""
+    accepted = {
+        f"{group}/{name}": list(each.request.model_fields)
+        for group, registry in (("metrics", ENDPOINTS), ("studies", STUDIES))
+        for name, each in registry.items()
+    }
+    return _page("home.html", server={"root": root, "samples": list(SAMPLES), "accepted": accepted})
 
 
 def problem_page(problem: Mapping[str, Any], root: str) -> bytes:

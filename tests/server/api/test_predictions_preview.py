@@ -28,7 +28,7 @@ BITS, PETS, PRICES = [0, 1, 0, 1], ["cat", "dog", "cat", "dog"], [10.5, 12.0, 31
 def test_columns_are_suggested_by_their_names_and_values(client, table, truth, models):
     answer = client.post("/v1/datasets/preview/predictions", json={"dataset": table}).json()
     assert answer["y_true"] == truth
-    assert [(each["y_pred"], each["y_score"]) for each in answer["models"]] == models
+    assert [(each.get("y_pred"), each.get("y_score")) for each in answer["models"]] == models
     assert bool(answer["prediction_columns"]) == (truth != "target")
 
 
