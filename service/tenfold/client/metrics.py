@@ -10,6 +10,7 @@ from tenfold.evaluation.bias_variance import DecompositionRequest, Decomposition
 from tenfold.evaluation.classification import ClassificationRequest, ClassificationResult
 from tenfold.evaluation.comparison import ComparisonRequest, ComparisonResult
 from tenfold.evaluation.regression import RegressionRequest, RegressionResult
+from tenfold.evaluation.scores import ScoresRequest, ScoresResult
 
 R = TypeVar("R", bound=Reportable)
 
@@ -23,6 +24,10 @@ class RegressionReport(Reportable, RegressionResult):
 
 
 class ComparisonReport(Reportable, ComparisonResult):
+    pass
+
+
+class ScoresReport(Reportable, ScoresResult):
     pass
 
 
@@ -66,6 +71,16 @@ class Metrics:
         >>> tf.metrics.comparison(y_true=y, models={"live": {"y_score": p}, "new": {"y_score": q}}).differences
         """
         return self._run("comparison", ComparisonReport, table, fields)
+
+    @taking(ScoresRequest)
+    def scores(self, table: Any = None, /, **fields: Any) -> ScoresReport:
+        """Compare any per-item scores, such as a judge's marks or your own loss, with paired tests.
+
+        `models` maps each name to an array or a column of `table`, or to a list of them, one for each run.
+
+        >>> tf.metrics.scores(frame, models={"old": "old_mark", "new": "new_mark"}, groups="document").differences
+        """
+        return self._run("scores", ScoresReport, table, fields)
 
     @taking(DecompositionRequest)
     def bias_variance(self, table: Any = None, /, **fields: Any) -> DecompositionReport:

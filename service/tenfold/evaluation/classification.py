@@ -22,7 +22,8 @@ from tenfold.evaluation.classes import (
 from tenfold.evaluation.endpoint import Endpoint
 from tenfold.evaluation.models import about_own_baseline, by_model, over_splits, sent_models
 from tenfold.evaluation.notices import about_classes, about_model
-from tenfold.evaluation.rows import MOST_ROWS, QUICK_ROWS, Kept, RowsResult
+from tenfold.evaluation.review import Review, ReviewRequest, review_classes
+from tenfold.evaluation.rows import QUICK_ROWS, Kept, RowsResult
 from tenfold.inference.calibration import Calibration
 from tenfold.inference.curves import Curves, model_curves
 from tenfold.inference.estimates import Evaluation, Inference, merged
@@ -38,6 +39,7 @@ from tenfold.metrics.ranking_metrics import RankMetric, class_weights
 from tenfold.metrics.sample import Rows, Sample, bincount, kept
 from tenfold.schemas import Estimate, Label, Notice, Result, omitted
 from tenfold.tables import Fields, Labels, Matrix, Table, Values, canonical
+from tenfold.tables.weights import MOST_ROWS
 
 _POINTS, _POINTS_IN_ALL, _FEWEST_POINTS = 500, 5_000, 50
 _MOST_POINTS = 5_000_000
@@ -46,7 +48,7 @@ _BY_CLASS = [METRICS[name] for name in ("precision", "recall", "specificity", "f
 _OF_BASELINE = ("accuracy", "error_rate", "balanced_accuracy", "expected_cost", "log_loss", "brier")
 
 
-class ClassificationRequest(ClassRequest):
+class ClassificationRequest(ReviewRequest, ClassRequest):
     y_pred: Values | None = None
     """The predicted class of each row."""
     y_score: Matrix | None = None
@@ -87,7 +89,7 @@ class MajorityBaseline(Result):
     """`expected_cost` is that of always predicting the cheapest class."""
 
 
-class ClassificationResult(RowsResult):
+class ClassificationResult(Review, RowsResult):
     labels: list[Label]
     positive: Label | None
     threshold: float | None = omitted()
@@ -174,6 +176,7 @@ def score_classification(request: ClassificationRequest, table: Table | None, li
     data = _read_rows(request, fields) if request.confusion_matrix is None else _read_matrix(request, limits)
     (model,) = data.models
     metrics, inference = choose_metrics(request, data, data.models), request.inference([model.rows])
+    review = review_classes(request, fields, data, [""], metrics, inference)
     scores = ModelScores(model, data.kept, inference)
     if data.kept.splits is None:
         estimates = scores.estimates(metrics)
@@ -183,6 +186,7 @@ def score_classification(request: ClassificationRequest, table: Table | None, li
     result = ClassificationResult(
         n=data.kept.n,
         dropped=fields.dropped,
+        **dict(review),
         labels=list(data.classes),
         positive=None if data.positive is None else data.classes[data.positive],
         threshold=model.threshold,
@@ -226,6 +230,7 @@ def _read_matrix(request: ClassificationRequest, limits: Limits) -> ClassInput:
         "threshold",
         "label_map",
         "score_type",
+        "by",
     ):
         if getattr(request, name) is not None:
             raise InputError(f"`confusion_matrix` stands in for the rows. Leave it out, or `{name}`.", f"/{name}")

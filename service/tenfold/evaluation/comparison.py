@@ -14,6 +14,7 @@ from tenfold.evaluation.endpoint import Endpoint
 from tenfold.evaluation.models import about_baseline, by_model, sent_models
 from tenfold.evaluation.notices import about_classes
 from tenfold.evaluation.regression import NumberRequest, read_numbers, regression_metrics
+from tenfold.evaluation.review import Review, ReviewRequest, Subject, review_classes, review_numbers
 from tenfold.evaluation.rows import MetricsRequest, RowsResult
 from tenfold.evaluation.stacks import has_several_candidates, is_download, with_shared_scores
 from tenfold.inference.estimates import Evaluation
@@ -26,7 +27,7 @@ from tenfold.tables import Fields, Matrix, Table, Values, numbers
 _FOR_CLASSES = [name for name in ClassRequest.model_fields if name not in MetricsRequest.model_fields]
 
 
-class ComparisonRequest(ClassRequest, NumberRequest):
+class ComparisonRequest(ReviewRequest, ClassRequest, NumberRequest):
     task: Task | None = None
     """It can be left out where a model has `y_score`, or where the values of a long table show it."""
     models: Annotated[dict[str, ModelPredictions], Field(min_length=2, max_length=100)] | None = None
@@ -43,7 +44,7 @@ class ModelFigures(Result):
     metrics: dict[str, Estimate]
 
 
-class ComparisonResult(RowsResult):
+class ComparisonResult(Review, RowsResult):
     task: Task
     labels: list[Label] | None = omitted()
     positive: Label | None = omitted()
@@ -116,7 +117,8 @@ def _compare_numbers(
     metrics = regression_metrics(request)
     rows, kept, unit = read_numbers(request, fields, {f"{key}/y_pred": model.y_pred for key, model in models.items()})
     inference, names = request.inference(rows, unit), kept.names or list(request.models or ())
-    compared = sent_models(rows, kept, metrics, inference, request.confidence)
+    subject = Subject(names, rows, kept, inference, request.confidence)
+    review, compared = review_numbers(request, fields, subject, metrics), subject.models(metrics)
     if kept.splits is None:
         scored = side_by_side(
             lambda own: Evaluation(own, kept.design, inference).estimates(metrics), rows, len(rows[0])
@@ -126,6 +128,7 @@ def _compare_numbers(
     return ComparisonResult(
         n=kept.n,
         dropped=fields.dropped,
+        **dict(review),
         task="regression",
         models=_figures(names, scored),
         differences=[each for metric in metrics for each in compared.differences(metric, names)],
@@ -147,6 +150,7 @@ def _compare_classes(
     shared = [metric for metric in metrics if metric.name in wanted]
     usable = {metric: [metric.needs in model.offers for model in data.models] for metric in metrics}
     inference, names = request.inference(rows), kept.names or list(request.models or ())
+    review = review_classes(request, fields, data, names, metrics, inference)
     compared = sent_models(rows, kept, metrics, inference, request.confidence, usable)
     resampled = [] if kept.splits is None else by_model(compared, metrics)
 
@@ -167,6 +171,7 @@ def _compare_classes(
     return ComparisonResult(
         n=kept.n,
         dropped=fields.dropped,
+        **dict(review),
         task="classification",
         labels=list(data.classes),
         positive=None if data.positive is None else data.classes[data.positive],

@@ -12,8 +12,9 @@ from tenfold.inference.estimates import Evaluation, Inference
 from tenfold.inference.models import Models
 from tenfold.inference.one_split import OneSplit
 from tenfold.inference.resampled import Resampled
+from tenfold.inference.runs import SeveralRuns, has_runs
 from tenfold.metrics import METRICS, Metric, Predictions, Scorer
-from tenfold.metrics.sample import Rows
+from tenfold.metrics.sample import Rows, Sample
 from tenfold.schemas import Estimate, Notice
 from tenfold.tables.dataset import Dataset
 
@@ -68,7 +69,8 @@ def sent_models(
     """`usable` marks the models that each metric applies to, where that is not all of them."""
     if kept.splits is None:
         shared = [metric for metric in metrics if usable is None or all(usable[metric])]
-        return OneSplit(models, kept.design, shared, inference, confidence)
+        kind = SeveralRuns if any(has_runs(Sample(rows)) for rows in models) else OneSplit
+        return kind(models, kept.design, shared, inference, confidence, usable)
     splits, truth = kept.splits, kept.once(models[0])
     classes = tuple(range(truth.classes)) or None
     data = Dataset(
@@ -90,7 +92,7 @@ def sent_models(
         weights=kept.design.weights,
         frequency=kept.design.frequency,
     )
-    if splits.trained and len(splits.rows) == len(data) * len(spans):
+    if splits.trained and len(splits.rows) == len(data) * len(spans) and np.diff(splits.bounds).all():
         blocks = blocks.tested_in(count // len(spans))
     accumulator = Accumulator.blank(len(metrics), len(models), len(blocks))
     for index, rows in enumerate(models):

@@ -11,6 +11,7 @@ from pydantic import Field
 from tenfold.arrays import Floats, generator
 from tenfold.evaluation.endpoint import Endpoint
 from tenfold.evaluation.models import about_own_baseline, over_splits
+from tenfold.evaluation.review import Review, ReviewRequest, Subject, review_numbers
 from tenfold.evaluation.rows import QUICK_ROWS, Kept, MetricsRequest, RowsResult, in_range, keep_rows
 from tenfold.inference.estimates import Evaluation
 from tenfold.inference.intervals.general import quantile_bounds
@@ -33,7 +34,7 @@ class NumberRequest(MetricsRequest):
     """Adds `pinball`, for predictions of this quantile. Its default is 0.5."""
 
 
-class RegressionRequest(NumberRequest):
+class RegressionRequest(ReviewRequest, NumberRequest):
     y_pred: Values | None = None
     """The predicted number of each row."""
     curves: bool = True
@@ -47,7 +48,7 @@ class Scatter(Result):
     y_pred: list[float]
 
 
-class RegressionResult(RowsResult):
+class RegressionResult(Review, RowsResult):
     metrics: dict[str, Estimate]
     residual_quantiles: dict[str, Estimate]
     """Quantiles of truth − prediction, by the share of rows below them. A bound beyond the data is null."""
@@ -82,6 +83,9 @@ def score_regression(request: RegressionRequest, table: Table | None, limits: Li
     metrics, fields = regression_metrics(request), Fields(table, limits, request)
     (rows,), kept, unit = read_numbers(request, fields, {"/y_pred": fields.default(request.y_pred, "y_pred")})
     evaluation = Evaluation(kept.once(rows), kept.design, request.inference([rows], unit))
+    review = review_numbers(
+        request, fields, Subject([""], [rows], kept, evaluation.inference, request.confidence), metrics
+    )
     if kept.splits is None:
         estimates, no_better = _on_one_split(evaluation, metrics, request.confidence)
     else:
@@ -89,6 +93,7 @@ def score_regression(request: RegressionRequest, table: Table | None, limits: Li
     return RegressionResult(
         n=kept.n,
         dropped=fields.dropped,
+        **dict(review),
         metrics=estimates,
         residual_quantiles=_quantile_estimates(evaluation),
         scatter=_scatter(evaluation.sample.rows, unit, request.seed) if request.curves else None,

@@ -17,30 +17,27 @@ from tenfold.inference.sampling import SamplingDesign
 from tenfold.metrics.sample import Rows
 from tenfold.schemas import Notice, Request, Result
 from tenfold.tables import Fields, Table, TableSpec, Values
-from tenfold.tables.column import name_rows
+from tenfold.tables.weights import WeightSpec, checked_weights, scaled, weighted_rows
 
-MOST_ROWS = 1e15
 QUICK_ROWS = 1_000
 _MOST_RESAMPLED, _REGRESSION_COST = 2_000_000_000, 5
 _FEW_UNITS = 10
-_WEIGHT_RANGE, _MOST_WEIGHT = 1e-60, 1e308
 _SAFE_EXPONENT = 30
 
 
-class RowsRequest(TableSpec, Request):
-    y_true: Values | None = None
-    """The true class or number of each row."""
+class UnitsRequest(TableSpec, Request):
     groups: Values | None = None
     """Rows that share a value, such as a patient's, are not independent. Intervals and tests count the groups."""
     missing: Literal["error", "drop"] = "error"
     """Whether a row with a missing value is refused or left out."""
 
 
-class MetricsRequest(RowsRequest):
-    weights: Values | None = None
-    """How much each row counts."""
-    weight_type: Literal["sampling", "frequency"] = "sampling"
-    """The scale of sampling weights changes no interval. A frequency weight stands for that many rows."""
+class RowsRequest(UnitsRequest):
+    y_true: Values | None = None
+    """The true class or number of each row."""
+
+
+class MetricsRequest(WeightSpec, RowsRequest):
     metrics: Annotated[list[str], Field(min_length=1, max_length=100)] | None = None
     """Names from `/v1/catalog/metrics`. By default, the usual ones that the input allows."""
     bootstrap_rounds: Annotated[int, Field(ge=10, le=20_000)] | None = None
@@ -102,6 +99,8 @@ class Kept:
     """Where there are folds or repeats."""
     groups: Ints | None = None
     time: Floats | None = None
+    distinct: Ints | None = None
+    """The first line of each distinct row."""
 
     def by_model(self, rows: Rows) -> list[Rows]:
         """The kept lines of a long table as each model's own."""
@@ -120,12 +119,12 @@ class Kept:
         return int(self.design.total) if self.design.frequency else self.design.rows
 
 
-def keep_rows(request: RowsRequest, fields: Fields, truth: Any) -> Kept:
+def keep_rows(request: UnitsRequest, fields: Fields, truth: Any) -> Kept:
     """Call once every other field is read. Rows without weight are left out along with the incomplete ones."""
     weights, frequency, time, scale = None, False, None, 1.0
-    if isinstance(request, MetricsRequest) and request.weights is not None:
+    if isinstance(request, WeightSpec) and request.weights is not None:
         frequency = request.weight_type == "frequency"
-        weights = _checked_weights(fields.numbers(request.weights, "/weights"), frequency)
+        weights = checked_weights(fields.numbers(request.weights, "/weights"), frequency)
     if isinstance(request, MetricsRequest) and request.time is not None:
         time = fields.time(request.time, "/time")
     given = {name: getattr(request, name, None) for name in ("groups", "model", "row_id", "folds")}
@@ -134,11 +133,11 @@ def keep_rows(request: RowsRequest, fields: Fields, truth: Any) -> Kept:
     )
     fields.warnings.extend(_unused_columns(request, fields))
     rows = fields.complete(drop=request.missing == "drop")
-    if given["row_id"] is not False and model is None:
+    if truth is not None and given["row_id"] is not False and model is None:
         refuse_stacks(fields, truth, row_id[0] if row_id else None, groups is not None)
     distinct, names, splits = rows, None, None
     if weights is not None:
-        rows = distinct = _weighted_rows(rows, weights)
+        rows = distinct = weighted_rows(rows, weights)
     if model or row_id or folds:
         kept = np.arange(fields.rows) if rows is None else rows
         lined = line_up(kept, truth, model, row_id, folds, request.missing == "drop")
@@ -152,58 +151,22 @@ def keep_rows(request: RowsRequest, fields: Fields, truth: Any) -> Kept:
         raise InputError("A bootstrap of rows cannot count `folds` or repeats. Leave it out.", "/bootstrap_rounds")
     weights, codes, time = at(weights, distinct), at(groups[0] if groups else None, distinct), at(time, distinct)
     if weights is not None:
-        weights, scale = _scaled(weights, frequency)
+        weights, scale = scaled(weights, frequency)
     design = SamplingDesign.of(fields.rows if distinct is None else len(distinct), weights, frequency, codes, time)
     if not design.plain and design.effective < _FEW_UNITS and request.intervals and time is None:
         message = (
             f"The groups and weights leave about {design.effective:.0f} independent units, so intervals are rough."
         )
         fields.warnings.append(Notice(code="few_independent_units", message=message))
-    return Kept(rows, design, scale, names, splits, codes, time)
+    return Kept(rows, design, scale, names, splits, codes, time, distinct)
 
 
-def _unused_columns(request: RowsRequest, fields: Fields) -> Iterator[Notice]:
+def _unused_columns(request: UnitsRequest, fields: Fields) -> Iterator[Notice]:
     """Unlike `y_true`, these names may mean something else in a table, so their columns count only when asked for."""
     for name in ("weights", "groups", "folds"):
         if getattr(request, name, "") is None and (column := fields.default(None, name)) and column not in fields.used:
             message = f'The column {column!r} was not used. To use it, set "{name}": "{column}".'
             yield Notice(code="column_not_used", message=message)
-
-
-def _checked_weights(weights: Floats, frequency: bool) -> Floats:
-    if (negative := weights < 0).any():
-        raise InputError(f"/weights is negative in {name_rows(negative)}. Give weights of 0 or more.", "/weights")
-    if (huge := weights > _MOST_WEIGHT / len(weights)).any():
-        raise InputError(f"/weights is too large to add up in {name_rows(huge)}. Scale the weights down.", "/weights")
-    if frequency and (unfit := (weights > np.floor(weights)) | (weights > MOST_ROWS / len(weights))).any():
-        raise InputError(
-            f"/weights is not a count of rows in {name_rows(unfit)}. Give whole numbers that sum to less than 1e15, "
-            'or set `weight_type` to "sampling".',
-            "/weights",
-        )
-    return weights
-
-
-def _weighted_rows(rows: Ints | None, weights: Floats) -> Ints | None:
-    weights = weights if rows is None else weights[rows]
-    if (largest := float(weights.max())) == 0:
-        raise InputError("/weights is 0 in every row. Give some rows a positive weight.", "/weights")
-    if weights.min() > largest * _WEIGHT_RANGE:
-        return rows
-    counted = np.flatnonzero(weights > largest * _WEIGHT_RANGE)
-    return counted if rows is None else rows[counted]
-
-
-def _scaled(weights: Floats, frequency: bool) -> tuple[Floats | None, float]:
-    """Sampling weights with a mean of 1, and what they were divided by. None where the weights change nothing."""
-    largest = float(weights.max())
-    if weights.min() == largest and (largest == 1 or not frequency):
-        return None, largest
-    if frequency:
-        return np.ascontiguousarray(weights), 1.0
-    weights = weights / largest
-    mean = float(weights.mean())
-    return np.divide(weights, mean, out=weights), largest * mean
 
 
 def in_range(columns: Sequence[Floats]) -> tuple[list[Floats], float]:

@@ -33,7 +33,7 @@ class SeveralRuns(OneSplit):
 
     def estimates(self, metric: Metric) -> list[Estimate]:
         found = super().estimates(metric)
-        return [self._with_runs(own, rows.predicted, [at]) for at, (own, rows) in enumerate(zip(found, self.models))]
+        return [self._with_runs(own, self.models[at].predicted, [at]) for at, own in enumerate(found)]
 
     def gaps(self, metric: Metric, a: Ints, b: Ints) -> list[Estimate]:
         pairs = zip(super().gaps(metric, a, b), a.tolist(), b.tolist(), strict=True)

@@ -1,15 +1,18 @@
 """Several models by one metric: their order, and what the intervals let one say about it."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from tenfold.metrics import METRICS
+from tenfold.metrics.mean_score import MEAN
 from tenfold.reports import charts
 from tenfold.reports.report import Chart, ReportContext
 from tenfold.reports.wording import count, heading, joined, only, quoted, stated, term
 from tenfold.schemas import Difference, Estimate, Notice
 
+KNOWN_METRICS = METRICS | {"mean_score": replace(MEAN, direction="higher"), "mean_loss": MEAN}
 _BETTER = {
     "lower": "lower is better",
     "higher": "higher is better",
@@ -21,7 +24,7 @@ _UNADJUSTED = " They do not allow for the number of pairs."
 
 
 def axis(metric: str) -> str:
-    return f"{heading(metric)} ({_BETTER[METRICS[metric].direction]})"
+    return f"{heading(metric)} ({_BETTER[KNOWN_METRICS[metric].direction]})"
 
 
 def leading_metric(metrics: Collection[str], source: ReportContext, usual: str) -> str:
@@ -32,7 +35,7 @@ def leading_metric(metrics: Collection[str], source: ReportContext, usual: str) 
 
 def best_first(scores: Mapping[str, Estimate], metric: str) -> list[tuple[str, Estimate]]:
     named = list(scores.items())
-    badness = METRICS[metric].badness(np.array([each.value for _, each in named], dtype=float))
+    badness = KNOWN_METRICS[metric].badness(np.array([each.value for _, each in named], dtype=float))
     return [named[index] for index in np.argsort(badness, kind="stable")]
 
 
@@ -108,7 +111,7 @@ def _lead(
         return [f"For {quoted(best)}, {has}.", "No other model has a value to compare it with." if others else ""]
     tests = {name: each.p_adjusted for name, each in against.items()}
     # Two figures on either side of the ideal can differ, and yet be equally near it.
-    if not METRICS[metric].monotone or all(tests.get(name) is None for name in rivals):
+    if not KNOWN_METRICS[metric].monotone or all(tests.get(name) is None for name in rivals):
         return [f"{quoted(best)} has the best {term(metric)} here, but its lead is untested.", f"Its {has}."]
     close = [quoted(name) for name in rivals if (p := tests.get(name)) is None or p >= 1 - source.confidence]
     if not close:

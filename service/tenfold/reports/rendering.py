@@ -8,12 +8,16 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from tenfold.errors import listing
+from tenfold.evaluation.review import Review
+from tenfold.evaluation.scores import ScoresResult
 from tenfold.reports.comparing import learner_of
 from tenfold.reports.kinds import REPORTS
+from tenfold.reports.kinds.scores import with_direction
 from tenfold.reports.names import renamed, short_labels
 from tenfold.reports.pages import report_page
 from tenfold.reports.report import Report, ReportContext, ReportTable
 from tenfold.reports.request import SentRequest
+from tenfold.reports.review import with_review
 from tenfold.reports.tables import grid
 from tenfold.reports.wording import quoted
 from tenfold.schemas import Notice, Result
@@ -74,7 +78,10 @@ def _build(kind: str, result: Result, sent: SentRequest, predictions: LoadPredic
         return None if frame is None else frame.with_columns(pl.col("candidate").cast(pl.String).replace(labels))
 
     context = ReportContext(sent.options.confidence, sent.options.intervals, load, sent.fields)
-    report = REPORTS[kind](renamed(result, labels) if labels else result, context)
+    result = with_direction(result) if isinstance(result, ScoresResult) else result
+    result = renamed(result, labels) if labels else result
+    report = REPORTS[kind](result, context)
+    report = with_review(report, result, context) if isinstance(result, Review) else report
     about = " · ".join([report.subject, *(quoted(labels.get(name, name)) for name in models if len(models) == 1)])
     names = grid("Shortened names", ["Label", "Full name"], ([label, name] for name, label in labels.items()))
     return replace(

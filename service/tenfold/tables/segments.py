@@ -75,7 +75,9 @@ class SegmentColumn:
         if self.levels is not None:
             return canonical(self.levels[int(value)])
         if self.is_date:
-            return (datetime(1970, 1, 1) + timedelta(seconds=round(value * 86_400))).isoformat().removesuffix("T00:00:00")
+            return (
+                (datetime(1970, 1, 1) + timedelta(seconds=round(value * 86_400))).isoformat().removesuffix("T00:00:00")
+            )
         return int(value) if value.is_integer() and abs(value) < 2**53 else float(value)
 
     def bins(self, count: int) -> Bins:

@@ -1,26 +1,52 @@
 """The questions of a model review: where does it fail, and may it ship?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from typing import Any
 
 import numpy as np
 
 from tenfold.errors import InputError
+from tenfold.evaluation.classes import ClassInput
+from tenfold.evaluation.off_list import over_listed_classes
 from tenfold.evaluation.review.gate import CheckedGate, FindMetric
 from tenfold.evaluation.review.schemas import Review, ReviewRequest
-from tenfold.evaluation.review.segments import Cut, cut, segments
+from tenfold.evaluation.review.segments import cut, score_segments
 from tenfold.evaluation.review.subject import Subject
 from tenfold.evaluation.review.weak import SEARCHED_BY, weak_segments
-from tenfold.inference.estimates import cells
-from tenfold.metrics import METRICS, Metric
+from tenfold.inference.estimates import Inference, cells
+from tenfold.metrics import METRICS, Metric, find_metric
 from tenfold.tables import Fields
-from tenfold.tables.segments import SegmentColumn, read_segment_columns
+from tenfold.tables.segments import read_segment_columns
 
 MOST_SEARCHED = 5
 """Of more models than this, the best are searched for weak segments."""
 
-__all__ = ["Review", "ReviewRequest", "Subject", "review_sent", "segment_metrics"]
+__all__ = ["Review", "ReviewRequest", "Subject", "review_classes", "review_numbers", "review_sent"]
+
+
+def review_classes(
+    request: Any,
+    fields: Fields,
+    data: ClassInput,
+    names: Sequence[str],
+    metrics: Sequence[Metric],
+    inference: Inference,
+) -> Review:
+    """`request` is both a `ClassRequest` and a `ReviewRequest`."""
+
+    def find(name: str, pointer: str) -> Metric:
+        metric = find_metric(name, data.classes, data.positive, pointer, request.labels is not None)
+        if name == "expected_cost" and request.costs is None:
+            raise InputError("A gate on 'expected_cost' needs `costs`.", "/costs")
+        return over_listed_classes(metric, len(data.classes) - 1, data.positive) if data.off_list else metric
+
+    rows, offers = [model.rows for model in data.models], dict(enumerate(model.offers for model in data.models))
+    subject = Subject(names, rows, data.kept, inference, request.confidence, offers)
+    return review_sent(request, fields, subject, metrics, find)
+
+
+def review_numbers(request: ReviewRequest, fields: Fields, subject: Subject, metrics: Sequence[Metric]) -> Review:
+    return review_sent(request, fields, subject, metrics, lambda name, pointer: find_metric(name, None, None, pointer))
 
 
 def review_sent(
@@ -40,7 +66,7 @@ def review_sent(
         badness = metric.badness(subject.models([metric]).values(metric))
         best = np.sort(np.argsort(badness, kind="stable")[:MOST_SEARCHED]).tolist()
         found.weak_segments = weak_segments(subject.only(best), columns, metric)
-    found.segments = segments(subject, cuts, segment_metrics(subject, metrics))
+    found.segments = score_segments(subject, cuts, segment_metrics(subject, metrics))
     for each in found.segments if subject.names == [""] else ():
         assert each.models is not None
         each.metrics, each.gaps = each.models[""].metrics, each.models[""].gaps

@@ -126,6 +126,7 @@ class CheckedGate:
                     "n": rows,
                     "value": passing.value,
                     "limit": check.limit,
+                    "higher_passes": check.at_least,
                     "bound": gates.ends(passing, check.at_least)[0],
                     "best_case": gates.ends(failing, check.at_least)[1],
                 }
@@ -154,7 +155,9 @@ def _judged(gate: Gate, names: Sequence[str]) -> list[str]:
             )
         if name is not None and name not in names:
             remedy = suggest(name, names)
-            raise InputError(f"The gate names the unknown model {name[:60]!r}. {remedy}", f"/gate/{role}", **{role: names})
+            raise InputError(
+                f"The gate names the unknown model {name[:60]!r}. {remedy}", f"/gate/{role}", **{role: names}
+            )
     others = [name for name in names if name != gate.reference and gate.candidate in (None, name)]
     if len(others) != 1:
         remedy = suggest("?", (name for name in names if name != gate.reference))

@@ -122,6 +122,8 @@ class RuleVerdict(Result):
     """The candidate's figure; for a margin, less the reference's."""
     limit: float
     """On the scale of `value`."""
+    higher_passes: bool
+    """Whether `value` must be above the limit, or below it."""
     bound: float | None
     """The worst that `value` could be, at the request's confidence, one-sided. The rule passes if it clears `limit`."""
     best_case: float | None

@@ -58,7 +58,7 @@ def cut(columns: Sequence[SegmentColumn], predictions: int) -> list[Cut]:
     return cuts
 
 
-def segments(subject: Subject, cuts: Sequence[Cut], metrics: Sequence[Metric]) -> list[Segment]:
+def score_segments(subject: Subject, cuts: Sequence[Cut], metrics: Sequence[Metric]) -> list[Segment]:
     """With each model's figures under `models`."""
     scorer = _SegmentScorer(subject, metrics)
     found = [scorer.segment(cuts[0]), *side_by_side(scorer.segment, cuts[1:], sum(map(cells, subject.rows)))]
@@ -133,7 +133,7 @@ class _Others:
 
     @kept
     def _masked(self) -> list[Sample]:
-        weights = self.outside * (1.0 if self.subject.design.weights is None else self.subject.design.weights)
+        weights = self.subject.weights(self.outside)
         return [Sample(rows, weights) for rows in self.subject.rows]
 
     @kept

@@ -9,7 +9,7 @@ import numpy as np
 from tenfold.arrays import Bools, Floats, Ints
 from tenfold.evaluation.long_table import SentSplits
 from tenfold.evaluation.models import sent_models
-from tenfold.evaluation.rows import Kept, at, scaled
+from tenfold.evaluation.rows import Kept, at
 from tenfold.inference.estimates import Inference
 from tenfold.inference.gaps import correlation, gap
 from tenfold.inference.models import Models
@@ -18,6 +18,7 @@ from tenfold.inference.sampling import SamplingDesign
 from tenfold.metrics.metric import Metric
 from tenfold.metrics.sample import Rows, Sample, bincount, kept, total
 from tenfold.schemas import Estimate
+from tenfold.tables.weights import scaled
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Subject:
     @property
     def design(self) -> SamplingDesign:
         return self.lines.design
+
+    def weights(self, counted: Bools | bool = True) -> Floats:
+        """Each prediction's weight, or 0 where its row is not `counted`."""
+        own = np.where(counted, np.ones(self.design.rows) if self.design.weights is None else self.design.weights, 0.0)
+        return own if self.lines.splits is None else own[self.lines.splits.rows]
 
     def gives(self, model: int, metric: Metric) -> bool:
         return model not in self.offers or metric.needs in self.offers[model]

@@ -8,7 +8,6 @@ import numpy as np
 from tenfold.arrays import Bools, Floats, generator
 from tenfold.evaluation.review.schemas import Gap, WeakSegment
 from tenfold.evaluation.review.subject import Subject
-from tenfold.evaluation.rows import at
 from tenfold.inference.distributions import holm
 from tenfold.inference.sampling import in_order_of_rows
 from tenfold.inference.slices import Binned, costliest_rules, selected
@@ -31,7 +30,9 @@ def weak_segments(subject: Subject, columns: Sequence[SegmentColumn], metric: Me
     """For each model of `subject`. Holm's adjustment is over all the rules that were tested."""
     subject, bins = subject.at_level(subject.confidence), [column.bins(BINS) for column in columns]
     searched = _half(subject)
-    tested = [each for model in range(len(subject.names)) for each in _tested(subject.only([model]), bins, metric, searched)]
+    tested = [
+        each for model in range(len(subject.names)) for each in _tested(subject.only([model]), bins, metric, searched)
+    ]
     for each, adjusted in zip(tested, holm([each.gap.p_value for each in tested]), strict=True):
         each.gap.p_adjusted = adjusted
     confirmed = [each for each in tested if (p := each.gap.p_adjusted) is not None and p < 1 - subject.confidence]
@@ -87,10 +88,10 @@ def _tested(subject: Subject, bins: Sequence[Bins], metric: Metric, searched: Bo
 
 def _row_losses(subject: Subject, metric: Metric) -> Floats:
     """Each prediction's influence on the metric, turned so that higher is worse."""
-    rows, splits = subject.rows[0], subject.lines.splits
+    rows = subject.rows[0]
     if metric.loss is not None and metric.name != "mean":
         return metric.loss(rows)
-    influence = metric.influence(Sample(rows, at(subject.design.weights, splits and splits.rows)))
+    influence = metric.influence(Sample(rows, subject.weights()))
     return np.nan_to_num(-influence if metric.higher_is_better else influence)
 
 
@@ -99,10 +100,9 @@ def _beyond_class(subject: Subject, losses: Floats, standard: Bools) -> Floats:
 
     The rarer class costs more, so a segment with more of it would otherwise look badly modelled.
     """
-    rows, splits, weights = subject.rows[0], subject.lines.splits, subject.design.weights
+    rows, counted = subject.rows[0], subject.weights(standard)
     if not rows.classes:
         return losses
-    counted = at(standard * (1.0 if weights is None else weights), splits and splits.rows)
     sums, sizes = (bincount(rows.truth, each, rows.classes) for each in (counted * losses, counted))
     return np.asarray(losses - np.where(sizes > 0, sums / sizes, sums.sum() / sizes.sum())[rows.truth])
 

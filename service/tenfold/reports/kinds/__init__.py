@@ -12,6 +12,7 @@ from tenfold.reports.kinds import (
     error,
     learning_curve,
     regression,
+    scores,
     selection,
     shattering,
     simulation,
@@ -29,6 +30,7 @@ REPORTS: dict[str, Callable[[Any, ReportContext], Report]] = {
     "metrics/classification": classification.report,
     "metrics/regression": regression.report,
     "metrics/comparison": comparison.report,
+    "metrics/scores": scores.report,
     "metrics/bias-variance": decomposition.report,
 }
 """By the endpoint's path below `/v1`."""

@@ -1,0 +1,84 @@
+"""`gate`."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from tenfold.errors import InputError
+from tests.metrics.made_up import ask
+
+RNG = np.random.default_rng(0)
+LIVE = RNG.normal(size=200)
+NOISE = RNG.normal(size=200)
+NOISE = (NOISE - NOISE.mean()) / NOISE.std()
+
+
+def gate_of(shift, rules, fields=None, **gate):
+    models = {"live": LIVE, "new": LIVE + NOISE + shift}
+    return ask("scores", models=models, gate={"reference": "live", "rules": rules, **gate}, **fields or {}).gate
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("shift", "verdict"), [(0, "pass"), (-0.15, "inconclusive"), (-0.35, "fail")])
+def test_a_margin_is_a_one_sided_paired_t_test(sign, shift, verdict):
+    gate = gate_of(
+        sign * shift, [{"metric": "mean", "margin": 0.2}], {"higher_is_better": sign > 0, "intervals": False}
+    )
+    test = stats.ttest_1samp(NOISE + sign * shift, 0, alternative="greater" if sign > 0 else "less")
+    (rule,) = gate.rules
+    assert (gate.verdict, gate.candidate, rule.verdict, rule.limit) == (verdict, "new", verdict, -0.2 * sign)
+    assert rule.bound == pytest.approx(test.confidence_interval()[sign < 0], abs=1e-3)
+    assert (rule.rows_needed is not None) == (verdict == "inconclusive")
+
+
+def test_rows_needed_is_the_usual_sample_size():
+    (rule,) = gate_of(-0.15, [{"metric": "mean", "margin": 0.2}]).rules
+    assert rule.rows_needed == pytest.approx(((1.645 + 0.842) / 0.05) ** 2, rel=0.03)
+
+
+def test_more_rules_make_failing_harder_but_not_passing():
+    one, loose = {"metric": "mean", "margin": 0.2}, {"metric": "mean", "at_least": -9}
+    assert [gate_of(-0.33, rules).verdict for rules in ([one], [one, *[loose] * 4])] == ["fail", "inconclusive"]
+    assert gate_of(-0.07, [one, *[loose] * 4]).verdict == "pass"
+
+
+def test_one_segment_can_fail_a_gate():
+    side = np.arange(200) % 4
+    shift, rules, by = np.where(side == 3, -1, 0.5), [{"metric": "mean", "margin": 0.2}], {"by": {"side": side}}
+    assert gate_of(shift, rules, by).verdict == "pass"
+    gate = gate_of(shift, rules, by, each_segment=True)
+    assert gate.verdict == "fail"
+    assert [each.segment.description for each in gate.rules if each.verdict == "fail"] == ["side 3"]
+
+
+def test_one_model_is_gated_on_any_metric_and_an_undefined_one_never_passes():
+    truth = np.arange(100) < 40
+    rules = [{"metric": "recall", "at_least": 0.8}, {"metric": "selection_rate", "at_least": 0.2, "at_most": 0.6}]
+    asked = {"y_true": truth, "y_pred": truth, "metrics": ["accuracy"], "by": {"ill": truth}}
+    gate = ask("classification", gate={"rules": rules}, **asked).gate
+    assert [each.verdict for each in gate.rules] == ["pass"] * 3
+    assert gate.rules[0].bound == pytest.approx(stats.binomtest(40, 40).proportion_ci(0.9, "wilson").low)
+    gate = ask("classification", gate={"rules": rules[:1], "each_segment": True}, **asked).gate
+    assert gate.verdict == "inconclusive" and "positive class" in gate.rules[1].reason
+
+
+@pytest.mark.parametrize(
+    ("gate", "said"),
+    [
+        ({"candidate": "nwe"}, "unknown model 'nwe'"),
+        ({"candidate": "new", "reference": "old"}, "unknown model 'old'"),
+        ({"candidate": "new", "reference": "new"}, "other than `reference`"),
+        ({}, "Set `candidate`"),
+        ({"candidate": "new"}, "needs `reference`"),
+        ({"reference": "live", "each_segment": True}, "needs `by`"),
+        ({"reference": "live", "rules": [{"metric": "roc_auc", "margin": 0}]}, "'live' does not give"),
+        ({"reference": "live", "rules": [{"metric": "selection_rate", "margin": 0}]}, "no `margin`"),
+        ({"reference": "live", "rules": [{"metric": "expected_cost", "margin": 0}]}, "needs `costs`"),
+        ({"reference": "live", "rules": [{"metric": "recal", "margin": 0}]}, "Did you mean 'recall'"),
+        ({"reference": "live", "rules": [{"metric": "recall"}]}, "Give `margin`"),
+    ],
+)
+def test_a_faulty_gate_is_refused(gate, said):
+    models = {"live": {"y_pred": [0, 1, 1]}, "new": {"y_score": [0.2, 0.4, 0.9]}}
+    with pytest.raises(InputError, match=said):
+        ask("comparison", y_true=[0, 0, 1], models=models, gate={"rules": [{"metric": "f1", "margin": 0.1}], **gate})

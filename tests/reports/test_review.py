@@ -1,0 +1,43 @@
+"""Gates and segments on the page. `report` checks that every figure of a finding stands in a table."""
+
+import numpy as np
+import pytest
+
+from tests.metrics.test_segments import patients
+from tests.reports.results import drawn, report, table
+
+ROWS = patients(3000)
+PLANTED = ((ROWS["age"] > 60) & (ROWS["region"] == "c")).to_numpy()
+RISK = np.where(PLANTED, 1 - ROWS["y_score"].to_numpy(), ROWS["y_score"].to_numpy())
+REQUEST = {"y_true": ROWS["y_true"].to_numpy(), "by": {name: ROWS[name].to_numpy() for name in ("age", "region")}}
+MODELS = {"new": {"y_score": RISK}, "live": {"y_score": ROWS["other"].to_numpy()}}
+
+
+def test_the_finding_names_the_weak_and_the_worst_segment():
+    found = report("classification", **REQUEST, y_score=RISK, weak_segments=True, curves=False)
+    said = " ".join(found.finding)
+    assert "The model is weak for “age over 60 and region c”" in said and "ROC AUC is clearly worse for" in said
+    assert table(found, "Weak segments, by Brier score")[0]["Rows"] == str(PLANTED.sum())
+    assert len({row["name"] for row in drawn(found.drawable()["segments"]) if "name" in row}) == 8
+
+
+@pytest.mark.parametrize(
+    ("margin", "headline"),
+    [(0.4, "“new” passes the gate."), (0.2, "The gate is inconclusive on"), (0.01, "“new” fails the gate on")],
+)
+def test_the_verdict_leads_the_page(margin, headline):
+    gate = {"reference": "live", "each_segment": True, "rules": [{"metric": "roc_auc", "margin": margin}]}
+    found = report("comparison", **REQUEST, models=MODELS, metrics=["roc_auc"], gate=gate)
+    assert found.finding[0].startswith(headline) and found.charts[0].name == "gate-1"
+    assert len(table(found, "Gate")) == 9 and "“live” clearly beats “new”" in " ".join(found.finding)
+
+
+@pytest.mark.parametrize(
+    ("higher", "best"), [(True, "“mean” is clearly best by mean score"), (False, "“b” is clearly")]
+)
+def test_scores_are_ranked_the_way_that_was_asked(higher, best):
+    marks = np.random.default_rng(0).normal(size=(2, 3000))
+    gate = {"candidate": "b", "rules": [{"metric": "mean", "at_most": 1}]}
+    models = {"mean": marks[0] + 1, "b": marks[1]}
+    found = report("scores", models=models, higher_is_better=higher, by=REQUEST["by"], gate=gate, weak_segments=True)
+    assert found.finding[2].startswith(best) and "not clearly worse in any of the 8 segments" in " ".join(found.finding)
