@@ -9,7 +9,7 @@ from tests.reports.results import drawn, report, table
 ROWS = patients(3000)
 PLANTED = ((ROWS["age"] > 60) & (ROWS["region"] == "c")).to_numpy()
 RISK = np.where(PLANTED, 1 - ROWS["y_score"].to_numpy(), ROWS["y_score"].to_numpy())
-REQUEST = {"y_true": ROWS["y_true"].to_numpy(), "by": {name: ROWS[name].to_numpy() for name in ("age", "region")}}
+REQUEST = {"y_true": ROWS["y_true"].to_numpy(), "by": {name: ROWS[name].to_list() for name in ("age", "region")}}
 MODELS = {"new": {"y_score": RISK}, "live": {"y_score": ROWS["other"].to_numpy()}}
 
 
