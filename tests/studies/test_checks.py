@@ -50,6 +50,8 @@ def test_duplicates_count_unless_grouped_or_explained_by_chance():
     assert warnings(rows=rows)["duplicate_rows"].startswith("30 of 150")
     assert "duplicate_rows" not in warnings(rows=rows, groups=rows.tolist())
     assert "duplicate_rows" not in warnings(CLASSES, columns={"a": np.round(A), "b": np.sign(B)})
+    visit = np.arange(120) % 8
+    assert "duplicate_rows" not in warnings(np.round(NOISE, 1), columns={"a": visit, "b": 2 * visit, "c": -visit})
 
 
 def test_unscaled_features_matter_only_to_distances():

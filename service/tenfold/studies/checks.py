@@ -68,7 +68,8 @@ def _sampled_rows(data: Dataset) -> Ints:
 
 def _duplicate_rows(data: Dataset, columns: Floats) -> Notice | None:
     """Rows that are alike in every feature and the target, in different groups, more often than chance explains."""
-    prints = _fingerprints(data.X) + _fingerprints(data.y[:, None].astype(np.float64))
+    inputs = _fingerprints(data.X)
+    prints = inputs + _fingerprints(data.y[:, None].astype(np.float64))
     if data.groups is None:
         copies = len(data) - _distinct(prints)
     else:
@@ -77,7 +78,9 @@ def _duplicate_rows(data: Dataset, columns: Floats) -> Notice | None:
         return None
     targets = np.unique(data.y, return_counts=True)[1] / len(data)
     alike = np.maximum((columns == np.roll(columns, 1, axis=1)).mean(axis=1), 1 / len(data))
-    if 3 * np.exp(np.log(alike).sum()) * (targets @ targets) * len(data) ** 2 / 2 > copies:
+    # Pairs with equal features: as independent features would give, or as those that differ in the target show.
+    pairs = max(np.exp(np.log(alike).sum()) * len(data) ** 2 / 2, _equal_pairs(inputs) - _equal_pairs(prints))
+    if 3 * pairs * (targets @ targets) > copies:
         return None
     message = (
         f"{copies:,} of {len(data):,} rows repeat another row in every feature and the target, so a model can be "
@@ -94,6 +97,11 @@ def _fingerprints(values: Floats) -> NDArray[np.uint64]:
 
 def _distinct(prints: NDArray[np.uint64]) -> int:
     return 1 + int(np.count_nonzero(np.diff(np.sort(prints))))
+
+
+def _equal_pairs(prints: NDArray[np.uint64]) -> int:
+    counts = np.unique(prints, return_counts=True)[1]
+    return int(counts @ (counts - 1)) // 2
 
 
 @np.errstate(all="ignore")
