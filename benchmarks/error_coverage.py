@@ -30,7 +30,7 @@ FEATURES = tuple(Feature(name) for name in "abcd")
 LEARNERS = TypeAdapter(list[LearnerSpec])
 FRESH_ROWS = 2000
 GROUP_SIZE = 5
-DATASETS = {50: 300, 200: 200, 1000: 100}
+DATASETS = {50: 200, 200: 200, 1000: 100}
 REGRESSION = ("normal errors", "exponential errors", "grouped numbers")
 CLASSIFICATION = ("balanced classes", "10% positives", "grouped classes")
 

@@ -29,12 +29,12 @@ def estimate(loss, metric="mean_error", **settings):
     ]
 
 
-def margin(loss, paired=False):
+def margin(loss, paired=False, ratio=FOLDS - 1):
     """The manual's formula, with the degrees of freedom that the kurtosis leaves."""
     (repeats, n), means = loss.shape, loss.mean(axis=0)
     centred = loss - loss.mean(axis=1, keepdims=True)
     s2, w = means.var(), centred.var(axis=0, ddof=1).mean() if repeats > 1 else np.inf
-    variance = (s2 + min((FOLDS - 1) * w, s2 - paired * w / repeats if paired else s2)) / (n - 1)
+    variance = (s2 + min(ratio * w, s2 - paired * w / repeats if paired else s2)) / (n - 1)
     return stats.t.ppf(0.975, min(n - 1, 2 * n / (stats.kurtosis(means) + 2))) * np.sqrt(variance)
 
 
@@ -71,6 +71,12 @@ def test_a_skewed_loss_gets_the_gamma_interval_with_one_more_row_like_the_worst(
     assert [found.lower, found.upper] == pytest.approx([stats.gamma.ppf(p, m**2 / v, scale=v / m) for p, m, v in ends])
 
 
+def test_the_lower_bound_survives_one_group_with_nearly_all_the_loss():
+    groups = np.arange(ROWS) % 4
+    found = estimate(np.where(groups == 0, 100.0, 1.0)[None], "mae", groups=groups, folds=groups)
+    assert found.lower == pytest.approx(found.value * stats.expon.ppf(0.025))
+
+
 def test_the_rmse_gets_the_root_of_the_mses_interval():
     mse, rmse = (estimate(losses(0, 1), metric) for metric in ("mse", "rmse"))
     assert [rmse.lower**2, rmse.upper**2] == pytest.approx([mse.lower, mse.upper])
@@ -102,6 +108,12 @@ def test_repeats_that_leave_out_the_same_groups_show_nothing_of_the_training():
     once = estimate(loss[:1], groups=groups, folds=groups)
     twice = estimate(loss, groups=np.tile(groups, 2), folds=np.append(groups, groups + 8))
     assert twice.model_dump() == pytest.approx(once.model_dump())
+
+
+def test_only_the_other_groups_of_a_fold_change_between_repeats():
+    loss, pairs = losses(0.2)[:, :20], np.arange(40) // 2
+    found = estimate(np.repeat(loss, 2, axis=1), groups=np.tile(pairs, 3), folds=design(3, 20)["folds"].repeat(2))
+    assert found.upper - found.value == pytest.approx(margin(loss, ratio=(FOLDS - 1) * 4 / 3))
 
 
 def classified(metric, truth, repeats=3, **settings):

@@ -131,10 +131,16 @@ class Blocks:
         return len(self.sizes)
 
     def tested_in(self, splits: int) -> Self:
-        """The same, knowing how many splits there are in a round that tests every row once."""
-        alike = splits == self.units and self.repeats > 1  # Every repeat leaves out the same units, so shows nothing.
-        contrast = replace(self.contrast, norm=0.0) if alike else self.contrast
-        return replace(self, contrast=contrast, whole_splits=splits == len(self) == self.units < len(self.tested))
+        """The same, knowing how many splits there are in a round that tests every row once.
+
+        Of the m groups in a row's fold, only the m − 1 others change between repeats. With one, repeats show nothing.
+        """
+        each, grouped, found = self.units / splits, self.units < len(self.tested), self
+        if self.repeats > 1 and each <= 1:
+            found = replace(self, contrast=replace(self.contrast, norm=0.0))
+        elif self.repeats > 1 and grouped:
+            found = replace(self, train_ratio=self.train_ratio * each / (each - 1))
+        return replace(found, whole_splits=grouped and splits == len(self) == self.units)
 
     def also_trained(self, rows: Ints) -> Self:
         """For rows tested once, of which these are also predicted by a model that was fitted on them.

@@ -53,14 +53,19 @@ def moved(value: Any, distance: Any, low: float, high: float, damped: bool = Fal
 
 
 def gamma_bounds(value: Any, error: Any, largest: Any, confidence: float) -> tuple[Any, Any]:
-    """Fay and Feuer's interval for a sum of positive terms, whose upper bound counts one more of the largest size."""
+    """Fay and Feuer's interval for a sum of positive terms, whose upper bound counts one more of the largest size.
+
+    The lower bound takes a shape of at least 1, that of a single term: below that the quantile collapses to 0.
+    """
 
     def quantile(mean: Any, deviation: Any, share: float) -> Any:
         shape = (mean / deviation) ** 2
         return np.where(deviation > 1e-12 * mean, mean * special.gammaincinv(shape, share) / shape, mean)
 
     tail = (1 - confidence) / 2
-    return quantile(value, error, tail), quantile(value + largest, np.hypot(error, largest), 1 - tail)
+    return quantile(value, np.minimum(error, value), tail), quantile(
+        value + largest, np.hypot(error, largest), 1 - tail
+    )
 
 
 def skewed_t(
