@@ -26,6 +26,11 @@ class Inputs:
     """Those that follow the coding."""
     coding: Coding = field(default_factory=Coding)
 
+    @property
+    def supervised(self) -> bool:
+        """Whether the coding or a step looks at the target."""
+        return bool(self.coding.targeted) or any(step.supervised for step in self.steps)
+
     @cached_property
     def index(self) -> Ints | slice:
         """The columns as an index into arrays."""

@@ -74,8 +74,7 @@ class _CatalogueExpansion(GridExpansion):
         if learner.single_precision and not inputs.steps:
             self._check_precision(learner, columns, self.columns.magnitudes[inputs.index])
         pipeline = (*coding_labels(inputs, self.columns), *stage_labels(*inputs.steps, learner))
-        supervised = inputs.coding.targeted or any(step.supervised for step in inputs.steps)
-        df_method = None if supervised else learner.df_method(shape)
+        df_method = None if inputs.supervised else learner.df_method(shape)
         return Candidate(
             name,
             self.source,

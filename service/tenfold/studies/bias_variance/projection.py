@@ -83,7 +83,7 @@ def project(
 
 
 def _settling(candidate: Candidate) -> bool:
-    selects = candidate.alternatives or any(step.supervised for step in candidate.inputs.steps)
+    selects = candidate.alternatives or candidate.inputs.supervised
     return penalty_fades(candidate.learner) and not selects
 
 
