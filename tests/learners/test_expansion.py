@@ -143,7 +143,7 @@ def test_what_is_too_large_is_refused(learner, data, limits, said):
 
 def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setattr(boosting_extra, "installed", lambda package: False)
-    with pytest.raises(InputError, match=r"pip install 'tenfold\[boosting\]'"):
+    with pytest.raises(InputError, match="pip install xgboost"):
         candidates_for(["xgboost"], sample())
 
 
