@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 
+from tenfold import Tenfold
 from tenfold.fitting import engine
 from tenfold.fitting.predictors.catalogue import CataloguePredictor
 from tenfold.inference.race import clearly_behind
@@ -101,3 +102,26 @@ def test_one_repeat_of_a_large_table_gives_no_wider_an_interval():
     thrice = run_study("selection", request | {"resampling": {"method": "kfold", "k": 5, "repeats": 3}}).result
     first, second = (each.metrics["mse"].upper - each.metrics["mse"].lower for each in (once, thrice))
     assert (len(once.outer), first) == (5, pytest.approx(second, rel=0.05))
+
+
+class Fickle(LinearRegression):
+    """The clear leader, until it has been fitted `lasts` times."""
+
+    lasts = 0
+
+    def fit(self, X, y):
+        Fickle.lasts -= 1
+        if Fickle.lasts < 0:
+            raise ValueError("Worn out.")
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("inner", "lasts"), [(None, 5), (None, 15), ({"method": "kfold", "k": 6}, 3), ({"method": "kfold", "k": 6}, 6)]
+)
+def test_when_the_leader_fails_late_the_best_dropped_candidate_takes_over(fits, inner, lasts):
+    Fickle.lasts, outer = lasts, {"method": "kfold", "k": 5}
+    request = RACE | {"y": RACE["y"] + 100, "learners": [Fickle(), "baseline", TREES[1]], "resampling": outer}
+    result = Tenfold(workers=1).studies.selection(**request, inner=inner)
+    assert {pick.name for pick in result.outer} == {"tree"}
+    assert all(1 < pick.inner_score < 6 for pick in result.outer)

@@ -54,8 +54,18 @@ class InnerScores:
     def record_dropped(self, heat: "Heat", metric: Metric) -> None:
         """Call it once the survivors have their scores."""
         best = int(metric.badness(self.scores).argmin())
-        scores = np.clip(heat.scores + self.scores[best] - heat.scores[best], metric.low, metric.high)
-        self.behind[:] = np.where(heat.survives, np.nan, scores)
+        shift = np.nan_to_num(self.scores[best] - heat.scores[best])
+        self.behind[:] = np.where(heat.survives, np.nan, np.clip(heat.scores + shift, metric.low, metric.high))
+        self._readmit()
+
+    def discard(self, position: int) -> None:
+        self.scores[position] = np.nan
+        self._readmit()
+
+    def _readmit(self) -> None:
+        """Once every survivor of the race has failed, the dropped candidates compete on their extrapolated scores."""
+        if np.isnan(self.scores).all():
+            self.scores[:], self.behind[:] = self.behind, np.nan
 
 
 @dataclass(frozen=True)

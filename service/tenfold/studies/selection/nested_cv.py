@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from tenfold.errors import InputError
 from tenfold.fitting import Engine, FitDiagnostics, InnerScores, ResampleResult
 from tenfold.fitting.tuning import Rule
@@ -58,7 +56,7 @@ class NestedSelection:
             if not fitted.test.failures:
                 self._remember(pick, fitted)
                 return fitted
-            ranking.scores[pick] = np.nan
+            ranking.discard(pick)
         undefined = f"{self.metric.name} is undefined on its inner splits. {self.metric.undefined}"
         cause = next(iter(self.diagnostics.failures.values()), f"{undefined} Change `select_by` or `inner`.")
         raise InputError(f"No candidate could be picked from {len(split.train):,} training rows. {cause}", "/learners")

@@ -28,7 +28,7 @@ CELLS_A_SECOND, MOST_CELLS = 2_000_000, 50_000_000
 """All inner predictions are held at once, which must cost less than the fits that it saves."""
 
 
-class Work(NamedTuple):
+class InnerBatch(NamedTuple):
     paired: bool
     """Whether its splits are pairs of folds, or else outer folds."""
     batch: Batch
@@ -43,7 +43,7 @@ class SharedFolds:
     outer: Folds
     k: int
     pairs: FoldPairs
-    work: list[Work]
+    work: list[InnerBatch]
     heat: int
     """How many parts come before the race drops anyone; 0 where there is no race."""
 
@@ -82,12 +82,12 @@ class SharedFolds:
         return {"which": which, **result.test.pack("test_"), **result.diagnostics.pack()}
 
     def survivors(self, parts: Sequence[Part]) -> Bools:
-        return np.array([heat.survives for heat in self._heats(self._gather(parts, True)[0])])
+        return np.array([heat.survives for heat in self._heats(parts)])
 
     def rankings(self, parts: Sequence[Part]) -> tuple[list[InnerScores], FitDiagnostics]:
         """The inner scores of each pick, and how the fits behind them went."""
         (pairs, of_pairs), (outer, of_outer) = self._gather(parts, True), self._gather(parts, False)
-        heats, count, rankings = self._heats(pairs), len(self.engine.candidates), []
+        heats, count, rankings = self._heats(parts), len(self.engine.candidates), []
         for pick in range(len(self.outer) + 1):
             tested = outer if pick == len(self.outer) else self._inner(pairs, pick, len(self.pairs.pairs))
             which = np.flatnonzero(heats[pick].survives) if heats else np.arange(count)
@@ -97,10 +97,14 @@ class SharedFolds:
                 ranking.record_dropped(heats[pick], self.metric)
         return rankings, FitDiagnostics.of([of_outer, of_pairs])
 
-    def _heats(self, pairs: Predictions) -> list[Heat]:
-        """The pick on all rows may read every early prediction."""
+    def _heats(self, parts: Sequence[Part]) -> list[Heat]:
+        """From the early parts alone, so that a later failure cannot change who was dropped.
+
+        The pick on all rows may read every early prediction.
+        """
         if not self.heat:
             return []
+        pairs = self._gather(parts[: self.heat], True)[0]
         early = [self._inner(pairs, pick, self.pairs.early) for pick in range(len(self.outer))]
         early.append(pairs.of_splits(0, self.pairs.early))
         return [Heat.of(self.engine.data, each, self.metric, self.engine.families()) for each in early]
@@ -129,10 +133,12 @@ class SharedFolds:
         return whole.test, whole.diagnostics
 
 
-def _work(engine: Engine, paired: bool, splits: Folds, run: slice, limits: Limits) -> list[Work]:
+def _work(engine: Engine, paired: bool, splits: Folds, run: slice, limits: Limits) -> list[InnerBatch]:
     if run.start == run.stop:
         return []
     return [
-        Work(paired, Batch(each.which, slice(run.start + each.splits.start, run.start + each.splits.stop), each.fits))
+        InnerBatch(
+            paired, Batch(each.which, slice(run.start + each.splits.start, run.start + each.splits.stop), each.fits)
+        )
         for each in cut(engine, splits[run], limits)
     ]
