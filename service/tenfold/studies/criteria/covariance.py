@@ -32,7 +32,7 @@ def as_columns(data: Dataset, values: Any) -> Floats:
 
 
 @dataclass(frozen=True)
-class Reference:
+class ReferenceModel:
     """The model that targets are redrawn from: a cross-fitted blend of a constant, a linear model and trees.
 
     No candidate can play this part, since one that interpolates would leave no noise to redraw.
@@ -102,7 +102,7 @@ def rows_to_predict(engine: Engine, which: Sequence[int]) -> int:
     return SAMPLED_ROWS if sampling_pays else rows
 
 
-def perturb(engine: Engine, which: Sequence[int], reference: Reference, noise: float | None, pairs: range) -> Part:
+def perturb(engine: Engine, which: Sequence[int], reference: ReferenceModel, noise: float | None, pairs: range) -> Part:
     """Candidates by pairs. Half the product of the changes in fit and target is unbiased for their covariance."""
     data, rows, predicted = engine.data, np.arange(len(engine.data)), rows_to_predict(engine, which)
     follows, optimism = np.zeros((2, len(which), len(pairs)))

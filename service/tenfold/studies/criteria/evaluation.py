@@ -15,7 +15,7 @@ from tenfold.learners.tags import searches_columns
 from tenfold.limits import Limits
 from tenfold.resampling import Split
 from tenfold.schemas import Estimate
-from tenfold.studies.criteria.covariance import Reference, perturb
+from tenfold.studies.criteria.covariance import ReferenceModel, perturb
 from tenfold.studies.criteria.formulas import BY_LIKELIHOOD, Figures, criteria
 from tenfold.studies.criteria.noise import estimate_noise
 from tenfold.studies.criteria.schemas import CriteriaSettings, Criterion, VcBound
@@ -65,7 +65,7 @@ class CriteriaEvaluation:
     fitting: list[Batch]
     perturbing: list[Batch]
     """Their `splits` number the pairs of refits."""
-    reference: Reference | None
+    reference: ReferenceModel | None
 
     @classmethod
     def of(cls, engine: Engine, request: CriteriaSettings, limits: Limits, optimism: bool = True) -> Self:
@@ -87,12 +87,14 @@ class CriteriaEvaluation:
             for batch in _perturbing(engine, list(grid), request.perturbations, everything, limits)
         ]
         limits.check("max_fits", sum(batch.fits for batch in perturbing), "model fits", "/perturbations")
-        reference = Reference.beside(engine, limits) if perturbing else None
+        reference = ReferenceModel.beside(engine, limits) if perturbing else None
         return cls(engine, Rules.of(request), cut(engine, [everything], limits), perturbing, reference)
 
     def on(self, engine: Engine) -> Self:
         """The same work on another sample of the same shape."""
-        reference = self.reference and Reference(replace(self.reference.engine, data=engine.data, seed=engine.seed))
+        reference = self.reference and ReferenceModel(
+            replace(self.reference.engine, data=engine.data, seed=engine.seed)
+        )
         return replace(self, engine=replace(engine, converge=True), reference=reference)
 
     @property

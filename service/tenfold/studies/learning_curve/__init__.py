@@ -14,7 +14,7 @@ from tenfold.schemas import Estimate, omitted
 from tenfold.studies.checks import data_warnings
 from tenfold.studies.learning_curve.step import CurvePoint, Found
 from tenfold.studies.learning_curve.training_sets import ROUNDS, TrainingSets, from_dataset, from_problems, usual_sizes
-from tenfold.studies.learning_curve.trends import Curves, Trend
+from tenfold.studies.learning_curve.trends import LearningCurves, Trend
 from tenfold.studies.parts import Batch
 from tenfold.studies.setup import CandidateResult, Choosing, Setup, StudyRequest, set_up
 from tenfold.studies.sizes import TrainSize, check_sweep, sized_problem
@@ -115,7 +115,7 @@ class LearningCurvePlan(Plan):
         names, trends = [candidate.name for candidate in self.setup.candidates], []
         for setting, by_size in by_setting.items():
             sizes = sorted(by_size)
-            curves = Curves(sizes, [by_size[size] for size in sizes], dict(setting) or None, self.intervals)
+            curves = LearningCurves(sizes, [by_size[size] for size in sizes], dict(setting) or None, self.intervals)
             trends.append(list(curves.trends(names, self.setup.tuning.select_by)))
         return [trend for along_settings in zip(*trends, strict=True) for trend in along_settings]
 

@@ -49,7 +49,7 @@ class Trend(Result):
 
 
 @dataclass(frozen=True)
-class Curves:
+class LearningCurves:
     """Every candidate's figures at rising training sizes, all on the same test rows."""
 
     sizes: Sequence[int]

@@ -20,6 +20,7 @@ from tenfold.studies.criteria.schemas import Criterion
 from tenfold.studies.parts import batches
 from tenfold.studies.setup import Setup, set_up
 from tenfold.studies.simulation.records import lowest, record, regret, true_metric
+from tenfold.studies.simulation.replication import Replication
 from tenfold.studies.simulation.schemas import (
     EstimatorRecord,
     Regret,
@@ -27,7 +28,6 @@ from tenfold.studies.simulation.schemas import (
     SimulationRequest,
     SimulationResult,
 )
-from tenfold.studies.simulation.trial import Trial
 from tenfold.studies.study import Outcome, Part, Plan
 from tenfold.synthetic import Problem
 from tenfold.tables import Table
@@ -41,9 +41,9 @@ ARRAYS = ("truth", "training", "estimates", "picks")
 
 @dataclass(frozen=True)
 class Runs:
-    """All samples at one point of the sweep. Each array of `Trial.run` gains the samples as its first axis."""
+    """All samples at one point of the sweep. Each array of `Replication.run` gains the samples as its first axis."""
 
-    trial: Trial
+    replication: Replication
     arrays: dict[str, Any]
     diagnostics: list[FitDiagnostics]
 
@@ -62,12 +62,12 @@ class SimulationPlan(Plan):
         limits.check("max_cells", self.test_points * columns, "cells of test rows or predictions", "/test_points")
         estimators = _estimators(request, setup)
         self.estimator_names = [_name(method) for method in estimators]
-        self.trials = [self._trial(request, problem, estimators, limits) for problem in setup.problems]
-        costs = [trial.cost() for trial in self.trials]
+        self.replications = [self._replication(request, problem, estimators, limits) for problem in setup.problems]
+        costs = [replication.cost() for replication in self.replications]
         affordable = USUAL_SECONDS / sum(seconds for _, seconds in costs)
         self.samples = request.samples or int(np.clip(affordable // 10 * 10, FEWEST_SAMPLES, MOST_SAMPLES))
         limits.check("max_fits", self.samples * sum(fits for fits, _ in costs), "model fits", "/samples")
-        figures = len(self.trials) * len(setup.candidates) * len(self.metrics) * (2 + 3 * len(estimators))
+        figures = len(self.replications) * len(setup.candidates) * len(self.metrics) * (2 + 3 * len(estimators))
         limits.check("max_cells", self.samples * figures, "figures to keep", "/samples")
         self.work = [
             (point, range(self.samples)[run])
@@ -76,9 +76,9 @@ class SimulationPlan(Plan):
         ]
         self.fits = [costs[point][0] * len(samples) for point, samples in self.work]
 
-    def _trial(
+    def _replication(
         self, request: SimulationRequest, problem: Problem, estimators: list[Resampling], limits: Limits
-    ) -> Trial:
+    ) -> Replication:
         engine = self.setup.engine
         if problem.n != len(engine.data):
             engine = self.setup.engine_on(problem.sample(problem.n, generator(request.seed, "sample")), engine.seed)
@@ -91,16 +91,16 @@ class SimulationPlan(Plan):
             CriteriaEvaluation.of(engine, request, limits, optimism="in_sample_error" in criteria) if criteria else None
         )
         settings = Request(confidence=request.confidence, seed=request.seed, intervals=request.intervals)
-        return Trial(problem, engine, self.metrics, estimators, criteria, evaluation, self.test_points, settings)
+        return Replication(problem, engine, self.metrics, estimators, criteria, evaluation, self.test_points, settings)
 
     def run(self, part: int) -> Part:
         (point, samples), diagnostics = self.work[part], self._no_diagnostics()
-        answers = [self.trials[point].run(sample, diagnostics) for sample in samples]
+        answers = [self.replications[point].run(sample, diagnostics) for sample in samples]
         arrays = {name: np.array([answer[name] for answer in answers]) for name in ARRAYS}
         return arrays | {"diagnostics": [each.pack() for each in diagnostics]}
 
     def summarise(self, parts: Sequence[Part]) -> Outcome:
-        setup, sweep = self.setup, [self._gather(point, parts) for point in range(len(self.trials))]
+        setup, sweep = self.setup, [self._gather(point, parts) for point in range(len(self.replications))]
         with np.errstate(all="ignore"):
             result = SimulationResult(
                 data=setup.report,
@@ -130,7 +130,7 @@ class SimulationPlan(Plan):
             arrays[name][..., list(diagnostics[-1].failures)] = (
                 np.nan
             )  # Never a figure of only the samples that worked.
-        return Runs(self.trials[point], arrays, diagnostics)
+        return Runs(self.replications[point], arrays, diagnostics)
 
     def _candidate(self, index: int, runs: Runs) -> SimulationCandidate:
         truth, training, estimates = (runs.arrays[name][..., index] for name in ARRAYS[:3])
@@ -144,7 +144,7 @@ class SimulationPlan(Plan):
         return SimulationCandidate(
             **self.setup.describe(index),
             failure=failure,
-            problem=runs.trial.problem.setting,
+            problem=runs.replication.problem.setting,
             truth={
                 metric: true_metric(truth[:, row], training[:, row], self.confidence, _failed(failure))
                 for row, metric in enumerate(self.metrics)
@@ -154,12 +154,14 @@ class SimulationPlan(Plan):
 
     def _regrets(self, runs: Runs) -> Iterator[Regret]:
         metric, row = METRICS[self.regret_metric], self.metrics.index(self.regret_metric)
-        picks: list[tuple[str, Any]] = list(zip(runs.trial.criteria, runs.arrays["picks"].T, strict=True))
+        picks: list[tuple[str, Any]] = list(zip(runs.replication.criteria, runs.arrays["picks"].T, strict=True))
         for place, name in enumerate(self.estimator_names):
             picks.append((name, lowest(metric.badness(runs.arrays["estimates"][:, place, row, 0]))))
         truth, names = metric.badness(runs.arrays["truth"][:, row]), [each.name for each in self.setup.candidates]
         for name, picked in picks:
-            yield Regret(by=name, problem=runs.trial.problem.setting, **regret(picked, truth, names, self.confidence))
+            yield Regret(
+                by=name, problem=runs.replication.problem.setting, **regret(picked, truth, names, self.confidence)
+            )
 
 
 def _estimators(request: SimulationRequest, setup: Setup) -> list[Resampling]:

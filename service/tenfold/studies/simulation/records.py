@@ -11,8 +11,8 @@ from tenfold.inference.distributions import critical
 from tenfold.inference.intervals.scales import wilson
 from tenfold.inference.monte_carlo import mean_of
 from tenfold.schemas import Estimate, finite
+from tenfold.studies.simulation.replication import NO_PICK
 from tenfold.studies.simulation.schemas import TrueMetric
-from tenfold.studies.simulation.trial import NO_PICK
 
 UNDEFINED = "The metric is undefined for this candidate on nearly every sample."
 

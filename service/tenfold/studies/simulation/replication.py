@@ -19,7 +19,7 @@ NO_PICK = -1
 
 
 @dataclass(frozen=True)
-class Trial:
+class Replication:
     problem: Problem
     engine: Engine
     """Its data is any sample of the problem."""
