@@ -1,11 +1,19 @@
 """Scripts without a `__main__` guard, whose estimators exist nowhere else."""
 
+import importlib
+import pickle
 import signal
 import subprocess
 import sys
+import threading
+import time
+import warnings
 
+import numpy as np
 import psutil
 
+from tenfold import Tenfold
+from tenfold.client.pickling import pickled
 from tests.servers import environment
 
 SCRIPT = """
@@ -62,3 +70,37 @@ def test_ctrl_c_stops_every_fit(tmp_path):
 def test_importing_loads_no_heavy_library():
     code = "import sys; from tenfold import Tenfold; Tenfold(); assert not {'numpy', 'pydantic'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, env=environment())
+
+
+def test_workers_run_the_code_that_the_caller_holds(tmp_path, monkeypatch):
+    (source := tmp_path / "edited_model.py").write_text("def answer(): return 'held'")
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module("edited_model")
+    source.write_text("def answer(): return 'saved later'")
+    plan = pickled(module.answer)
+    del sys.modules["edited_model"]
+    assert pickle.loads(plan)() == "held"
+
+
+def test_studies_in_two_threads_leave_the_warning_filters_alone():
+    class Slow:
+        def fit(self, X, y):
+            started.set()
+            time.sleep(0.05)
+
+        def predict(self, X):
+            return X[:, 0]
+
+    def study(folds):
+        X, resampling = np.arange(40.0).reshape(20, 2), {"method": "kfold", "k": folds}
+        Tenfold(workers=1).studies.error(X=X, y=X[:, 1], learners=[Slow()], resampling=resampling)
+
+    started = threading.Event()
+    study(2)  # Imports add filters of their own.
+    started.clear()
+    before, first = list(warnings.filters), threading.Thread(target=study, args=(2,))
+    first.start()
+    started.wait(60)
+    study(4)
+    first.join()
+    assert warnings.filters == before

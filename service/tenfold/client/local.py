@@ -15,7 +15,7 @@ from tenfold.tables import load_table
 if TYPE_CHECKING:
     from tqdm import tqdm
 
-    from tenfold.client.pool import Pool, Work
+    from tenfold.client.pool import LocalPool, Runnable
     from tenfold.studies import Outcome, Part, Plan
 
 
@@ -45,7 +45,7 @@ class LocalTransport:
             request.learners[index] = request.learners[index].using(estimator)
         return plan_study(STUDIES[kind], request, call.file, _nothing_stored, self.limits)
 
-    def run(self, work: "Work", numbers: range, fits: Sequence[int], bar: "tqdm[None]") -> list["Part"]:
+    def run(self, work: "Runnable", numbers: range, fits: Sequence[int], bar: "tqdm[None]") -> list["Part"]:
         """The parts in order."""
         parts: dict[int, Part] = {}
         with closing(self._pool.run(work, numbers)) as running:
@@ -64,10 +64,10 @@ class LocalTransport:
             self._pool.close()
 
     @cached_property
-    def _pool(self) -> "Pool":
-        from tenfold.client.pool import Pool
+    def _pool(self) -> "LocalPool":
+        from tenfold.client.pool import LocalPool
 
-        return Pool(self._workers)
+        return LocalPool(self._workers)
 
 
 def _nothing_stored(_: str) -> None:

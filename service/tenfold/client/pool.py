@@ -16,13 +16,13 @@ import time
 import weakref
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import suppress
-from functools import cached_property, partial
+from contextlib import nullcontext, suppress
+from functools import partial
 from typing import Any, Protocol
 
-import cloudpickle
 from joblib import cpu_count
 
+from tenfold.client.pickling import pickled
 from tenfold.client.worker import run_part
 from tenfold.errors import TenfoldError
 from tenfold.studies import Part
@@ -31,21 +31,28 @@ IDLE_SECONDS = 30.0
 _ALONE_SECONDS = 0.1
 """Work that ends sooner starts no worker."""
 _TICK_SECONDS = 0.05
+_LANE = "tenfold-fits"
+_FITTING = threading.Lock()
+"""A fit changes this process's warning filters and BLAS threads, which two threads would restore in the wrong order."""
 
 
-class Work(Protocol):
+class Runnable(Protocol):
     def run(self, part: int) -> Part: ...
+
+
+def _surroundings() -> tuple[str, dict[str, str]]:
+    """The folder and the variables that a worker must share with its caller."""
+    return os.getcwd(), os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
 
 
 class _Worker:
     def __init__(self) -> None:
-        path = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-        self.lock = threading.Lock()
+        self.lock, self.surroundings = threading.Lock(), _surroundings()
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "tenfold.client.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | path,
+            env=self.surroundings[1],
             start_new_session=True,  # Ctrl-C is for the caller, who ends the workers.
         )
 
@@ -77,24 +84,18 @@ def _stop(workers: list[_Worker]) -> None:
 class _Run:
     """Some parts of one plan, which each lane takes in turn."""
 
-    def __init__(self, work: Work, numbers: range, cores: int) -> None:
+    def __init__(self, work: Runnable, numbers: range, cores: int) -> None:
         self.work, self.cores = work, cores
         self.waiting, self.unfinished = deque(numbers), len(numbers)
         self.finished: queue.SimpleQueue[tuple[int, Part] | BaseException] = queue.SimpleQueue()
 
-    @cached_property
-    def pickled(self) -> bytes | None:
-        try:
-            return bytes(cloudpickle.dumps(self.work))
-        except Exception:
-            return None
+    def here(self, within_a_fit: bool) -> None:
+        with nullcontext() if within_a_fit else _FITTING:
+            self._take_parts(partial(run_part, self.work))
 
-    def here(self) -> None:
-        self._take_parts(partial(run_part, self.work))
-
-    def on(self, worker: _Worker) -> None:
+    def on(self, worker: _Worker, plan: bytes) -> None:
         with worker.lock, suppress(Exception):
-            worker.ask(self.pickled)
+            worker.ask(plan)
             self._take_parts(lambda number, count: worker.ask((number, count)))
             worker.ask(None)
 
@@ -112,19 +113,20 @@ class _Run:
                 return
 
 
-class Pool:
+class LocalPool:
     def __init__(self, cores: int | None) -> None:
         self.cores = cores or int(cpu_count())
         self._workers: list[_Worker] = []
         self._lock, self._idle = threading.RLock(), threading.Timer(0, int)
         weakref.finalize(self, _stop, self._workers)
 
-    def run(self, work: Work, numbers: range) -> Generator[tuple[int, Part] | None, None, None]:
+    def run(self, work: Runnable, numbers: range) -> Generator[tuple[int, Part] | None, None, None]:
         """Each part with its number as it ends, and None as time passes. Leaving the loop stops the work."""
         with self._lock:
             self._idle.cancel()
             run = _Run(work, numbers, self.cores)
-            here = threading.Thread(target=run.here, daemon=True)
+            within_a_fit = threading.current_thread().name == _LANE
+            here = threading.Thread(target=run.here, args=(within_a_fit,), name=_LANE, daemon=True)
             here.start()
             try:
                 yield from self._follow(run)
@@ -163,11 +165,12 @@ class Pool:
 
     def _share(self, run: _Run) -> None:
         wanted = min(self.cores - 1, len(run.waiting), run.unfinished - 1)
-        if wanted and run.pickled:
-            self._workers[:] = [worker for worker in self._workers if worker.process.poll() is None]
+        if wanted and (plan := pickled(run.work)):
+            if any(each.process.poll() is not None or each.surroundings != _surroundings() for each in self._workers):
+                _stop(self._workers)
             self._workers += [_Worker() for _ in range(wanted - len(self._workers))]
             for worker in self._workers[:wanted]:
-                threading.Thread(target=run.on, args=(worker,), daemon=True).start()
+                threading.Thread(target=run.on, args=(worker, plan), daemon=True).start()
 
 
 def _stop_idle(lock: "threading.RLock", workers: list[_Worker]) -> None:
