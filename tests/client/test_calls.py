@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.metrics import log_loss
+from sklearn.model_selection import KFold
 
 from tenfold import InputError, Tenfold, TenfoldError
 from tenfold.evaluation import ENDPOINTS
@@ -82,3 +84,17 @@ def test_bad_input_is_one_kind_of_error(local, remote, numbers):
 def test_a_missing_server_is_named():
     with Tenfold(f"http://127.0.0.1:{free_port()}") as tf, pytest.raises(TenfoldError, match="No server answers"):
         tf.metrics.regression(y_true=[1, 2], y_pred=[1, 2])
+
+
+@pytest.mark.parametrize("y", [[0, 1, 1, 0], [True, False, True, False], [2, 0, 1, 1]])
+def test_predict_proba_needs_no_labels_where_classes_are_positions(local, y):
+    scores = np.random.default_rng(0).dirichlet(np.ones(len(set(y))), 4)
+    result = local.metrics.classification(y_true=y, y_score=scores)
+    assert result.metrics["log_loss"].value == pytest.approx(log_loss(y, scores))
+    with pytest.raises(InputError, match="classes_"):
+        local.metrics.classification(y_true=np.add(y, 1), y_score=scores)
+
+
+def test_a_splitter_object_is_refused_with_the_remedy(local, numbers):
+    with pytest.raises(InputError, match="predefined"):
+        local.studies.error(numbers, target="y", resampling=KFold())

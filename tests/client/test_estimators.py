@@ -1,6 +1,7 @@
 """The caller's own estimators, in process and against a server."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
@@ -197,3 +198,23 @@ def test_studies_that_make_their_own_data_fit_it_here(remote):
 def test_a_bad_learner_is_refused(local, numbers, learner, words):
     with pytest.raises(InputError, match=words):
         local.studies.error(numbers, target="y", learners=[learner])
+
+
+@pytest.mark.parametrize("names", [[0, 1, 2, 3], [("x", "a"), ("x", "b"), ("x", "c"), ("y", "y")]])
+def test_columns_may_be_named_by_numbers_or_tuples(local, numbers, names):
+    def mse(frame):
+        a, _, c, y = frame.columns
+        learners = [LinearRegression(), {"type": "linear", "features": [a]}]
+        result = local.studies.error(frame, target=y, exclude=[c], learners=learners)
+        return [each.metrics["mse"].value for each in result.candidates]
+
+    assert mse(numbers.set_axis(pd.Index(names), axis=1)) == mse(numbers)
+
+
+def test_learners_may_be_a_dict_by_name_and_a_faulty_one_fails_alone(local, numbers):
+    class Forgetful(LinearRegression):
+        def __init__(self, depth=1):
+            pass
+
+    result = local.studies.error(numbers, target="y", learners={"bad": Forgetful(), "line": "linear"})
+    assert [(each.name, "depth" in str(each.failure)) for each in result.candidates] == [("bad", True), ("line", False)]

@@ -22,7 +22,7 @@ TWO_MODELS = {"y_true": [1, 2], "models": {"a": {"y_pred": [1, 2]}, "b": {"y_pre
         ("classification", BINARY | {"y_true": list("abba")}, "/positive", "'a', 'b'"),
         ("classification", {"y_true": list("ab"), "y_pred": list("ab"), "metrics": ["f1"]}, "/metrics/0", "'a', 'b'"),
         ("classification", BINARY | {"y_true": [0, 1, 2, 0]}, "/y_score", "1 of the 3 classes"),
-        ("classification", BINARY | {"y_score": [[0.5, 0.5]] * 4}, "/labels", "labels"),
+        ("classification", {"y_true": ["a", "b"], "y_score": [[0.5, 0.5]] * 2}, "/labels", "labels"),
         ("classification", BINARY | {"y_score": {"0": [1, 2, 3, 4], "one": [1, 2, 3, 4]}}, "/y_score", "2 of the 3"),
         ("classification", BINARY | {"y_score": [1, 2, 3, 4], "metrics": ["brier"]}, "/metrics", "probabilities"),
         ("classification", BINARY | {"y_score": [1, 2, 3, 4], "metrics": ["f1"]}, "/metrics", "threshold"),

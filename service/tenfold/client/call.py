@@ -18,6 +18,9 @@ from tenfold.tables import SAMPLES, TableSpec, load_table
 if TYPE_CHECKING:
     from tenfold.learners.external import OwnEstimator
 
+_ONE_COLUMN = ("target", "groups", "time", "series", "weights", "y_true", "y_pred", "y_score")
+_COLUMN_LISTS = ("features", "exclude", "by")
+
 
 @dataclass
 class Call:
@@ -38,7 +41,14 @@ class Call:
         if table is None and (is_frame(fields.get("X")) or isinstance(fields.get("X"), pl.LazyFrame)):
             table = fields.pop("X")
         table = table.collect() if isinstance(table, pl.LazyFrame) else table
-        learners = _listed(fields.pop("learners", None))
+        if hasattr(fields.get("resampling"), "split") and not isinstance(fields["resampling"], str):
+            raise InputError(
+                '`resampling` takes no splitter object. Give a dict such as {"method": "kfold", "k": 5}, or each '
+                'row\'s fold in {"method": "predefined", "folds": [0, 1, …]}.',
+                "/resampling",
+            )
+        learners = [_with_text_names(each, table) for each in _listed(fields.pop("learners", None))]
+        fields = _with_text_names(fields, table)
         own = {index: spec for index, spec in enumerate(learners) if isinstance(spec, dict) and "estimator" in spec}
         X = fields.pop("X") if own and _is_opaque(fields.get("X")) else None
         call = cls(plain(fields), table=table)
@@ -113,16 +123,31 @@ class Call:
 
 
 def _listed(learners: Any) -> list[Any]:
-    """A single learner may stand in place of the list."""
+    """A single learner may stand in place of the list, and so may a dict from names to estimators."""
     if learners is None:
         return []
     from tenfold.client.estimators import as_spec
 
+    if isinstance(learners, dict) and "estimator" not in learners and any(hasattr(e, "fit") for e in learners.values()):
+        learners = list(learners.items())
     named = isinstance(learners, tuple) and len(learners) == 2 and isinstance(learners[0], str)
     single = not isinstance(learners, list | tuple) or (named and hasattr(learners[1], "fit"))
     if not (learners := [learners] if single else learners):
         raise InputError("`learners` is empty. Name one, or leave it out for a first look.", "/learners")
     return [as_spec(learner, f"/learners/{index}") for index, learner in enumerate(learners)]
+
+
+def _with_text_names(fields: Any, table: Any) -> Any:
+    """pandas allows a number or a tuple as a column's name, and Tenfold knows that column by its text."""
+    if not (isinstance(fields, dict) and is_frame(table) and hasattr(table, "iloc")):
+        return fields
+
+    def text(name: Any) -> Any:
+        return str(name) if isinstance(name, int | np.integer | tuple) and name in list(table.columns) else name
+
+    one = {key: text(fields[key]) for key in _ONE_COLUMN if key in fields}
+    lists = {key: fields[key] for key in _COLUMN_LISTS if isinstance(fields.get(key), list | type(table.columns))}
+    return fields | one | {key: [*map(text, names)] for key, names in lists.items()}
 
 
 def _is_opaque(X: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -70,7 +71,9 @@ def _asked_for(estimator: Any, columns: list[str], request: Mapping[str, Any]) -
 
     One that selects by position needs the frame as it stands, less the columns that the request's own fields name.
     """
-    parts = [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else ())]
+    parts = [estimator]
+    with suppress(AttributeError):  # It may have no `get_params`. If that is faulty, its fits fail with the cause.
+        parts += estimator.get_params().values()
     selections = [each[2] for part in parts for each in getattr(part, "transformers", ()) if not callable(each[2])]
     keys = [key for each in selections for key in ([each] if isinstance(each, str | int | slice) else each)]
     if request.get("features") is not None or not keys:
@@ -122,5 +125,8 @@ def _described(value: Any) -> Any:
         return value
     if isinstance(value, list | tuple):
         return [*map(_described, value)]
-    text = re.sub(r"<(?:function )?(?:[\w<>]+\.)*([\w<>]+)(?: object)? at 0x\w+>", r"\1", " ".join(repr(value).split()))
+    text = type(value).__name__
+    with suppress(AttributeError):  # scikit-learn's `repr` calls `get_params`.
+        text = " ".join(repr(value).split())
+    text = re.sub(r"<(?:function )?(?:[\w<>]+\.)*([\w<>]+)(?: object)? at 0x\w+>", r"\1", text)
     return text if len(text) <= _LONGEST_DESCRIPTION else f"{text[:_LONGEST_DESCRIPTION]}…"

@@ -129,6 +129,8 @@ def _error(problem: dict[str, Any]) -> TenfoldError:
         causes = problem.get("errors") or [{"pointer": "", "detail": problem["detail"]}]
         error: TenfoldError = InvalidFieldsError(problem["detail"], causes)
         error.pointer = causes[0]["pointer"]
+    elif problem["status"] == 401:
+        error = TenfoldError("The server needs a valid key. Give it as `key`, or in TENFOLD_KEY for `tenfold run`.")
     else:
         error = (UnavailableError if problem["status"] == 503 else TenfoldError)(problem["detail"])
     error.status = problem["status"]

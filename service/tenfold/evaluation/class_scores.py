@@ -79,9 +79,18 @@ def by_class(scores: Floats, given: Any, labels: Labels, positive: int | None, p
             labels=classes,
             **({"score_type": ["predicted_class"]} if columns == 1 else {}),
         )
-    if named is None and not labels.declared:
-        raise InputError(f"{pointer} has {columns} columns: give `labels` to say which class each is for.", "/labels")
+    if named is None and not labels.declared and not _classes_are_positions(given, classes):
+        raise InputError(
+            f"{pointer} has {columns} columns: give `labels` to say which class each is for. For scikit-learn's "
+            "`predict_proba`, that is the model's `classes_`.",
+            "/labels",
+        )
     return scores if named is None or named == sorted(named) else scores[:, np.argsort(named)]
+
+
+def _classes_are_positions(given: Any, classes: Sequence[Label]) -> bool:
+    """Whether a bare matrix is for the classes 0, 1 and so on, or False and True. Named columns may be in any order."""
+    return list(classes) == list(range(len(classes))) and not isinstance(given[0], str)
 
 
 def _refuse_negative_column(given: Any, negative: Label, pointer: str) -> None:
