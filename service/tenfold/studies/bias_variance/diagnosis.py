@@ -24,19 +24,19 @@ MATERIAL = 0.1
 """The share of the error from which a term, or a gain, is worth going after."""
 
 
-class Span(NamedTuple):
+class Bounded(NamedTuple):
     value: float
     lower: float
     upper: float
 
-    def excess(self, other: "Span") -> float:
+    def excess(self, other: "Bounded") -> float:
         """The lower confidence bound of self − other, from the two intervals (MOVER). NaN where either is missing."""
         return self.value - other.value - math.hypot(self.value - self.lower, other.upper - other.value)
 
-    def plus(self, other: "Span") -> "Span":
+    def plus(self, other: "Bounded") -> "Bounded":
         value = self.value + other.value
         below = math.hypot(self.value - self.lower, other.value - other.lower)
-        return Span(value, value - below, value + math.hypot(self.upper - self.value, other.upper - other.value))
+        return Bounded(value, value - below, value + math.hypot(self.upper - self.value, other.upper - other.value))
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ class ComparedTerms:
     """The terms that a diagnosis compares. Without `noise`, `bias` includes it."""
 
     basis: Basis
-    variance: Span
-    bias: Span
-    noise: Span | None = None
+    variance: Bounded
+    bias: Bounded
+    noise: Bounded | None = None
     full_variance: float | None = None
     """The variance projected to the whole table, which is what advice is for."""
 
@@ -64,7 +64,7 @@ class ComparedTerms:
             return "bias2" if self.noise else "bias2_plus_noise"
         return "unclear"
 
-    def share(self, term: Span) -> str:
+    def share(self, term: Bounded) -> str:
         return f"{min(max(term.value / self.error, 0), 1):.0%}"
 
 
@@ -90,7 +90,7 @@ def diagnose(
     return diagnoses
 
 
-def _diagnose(candidate: Candidate, found: ComparedTerms, trials: Outcomes, lowest: Span, rows: int) -> Diagnosis:
+def _diagnose(candidate: Candidate, found: ComparedTerms, trials: Outcomes, lowest: Bounded, rows: int) -> Diagnosis:
     variance = found.variance.value if found.full_variance is None else found.full_variance
     bias, least = (found.bias.value, found.bias.lower) if found.noise else _known_bias(found, variance, trials, lowest)
     unsteady = variance >= MATERIAL * found.error
@@ -124,14 +124,14 @@ def _diagnose(candidate: Candidate, found: ComparedTerms, trials: Outcomes, lowe
     return diagnosis
 
 
-def _known_bias(found: ComparedTerms, variance: float, trials: Outcomes, lowest: Span) -> tuple[float, float]:
+def _known_bias(found: ComparedTerms, variance: float, trials: Outcomes, lowest: Bounded) -> tuple[float, float]:
     """The part of bias plus noise that another learner shows not to be noise, and its lower bound.
 
     Noise is at most any learner's error, so bias is at least the gain from that learner less the variance.
     """
     bias, least = found.bias.value - lowest.value, found.bias.excess(lowest)
     if trials.best and (gain := trials.best.gain).value is not None and gain.lower is not None:
-        excess = Span(gain.value, gain.lower, math.inf).excess(found.variance)
+        excess = Bounded(gain.value, gain.lower, math.inf).excess(found.variance)
         return max(bias, gain.value - variance), max(excess, least)
     return bias, least
 

@@ -14,7 +14,7 @@ from tenfold.inference.decomposition import BLOCKS, Loss, TermEstimate, Terms, a
 from tenfold.limits import Limits
 from tenfold.resampling import Split
 from tenfold.schemas import Estimate, Notice
-from tenfold.studies.bias_variance.diagnosis import ComparedTerms, Span, diagnose
+from tenfold.studies.bias_variance.diagnosis import Bounded, ComparedTerms, diagnose
 from tenfold.studies.bias_variance.schemas import Basis, BiasVarianceCandidate, BiasVarianceRequest, BiasVarianceResult
 from tenfold.studies.bias_variance.trials import Outcomes, Trials
 from tenfold.studies.checks import data_warnings
@@ -133,10 +133,10 @@ class RoundsPlan(Plan):
         precise = np.all([figure.margin(self.confidence) <= allowed for figure in point.monte_carlo], axis=0)
         return bool(np.delete(precise, list(point.diagnostics.failures)).all())
 
-    def spans(self, name: str, point: SweepPoint) -> list[Span]:
+    def spans(self, name: str, point: SweepPoint) -> list[Bounded]:
         figure = point.figures[name]
         bounds = bounds_of(name, figure, self.loss, self.classes, point.units, self.confidence)
-        return [Span(*map(float, numbers)) for numbers in zip(figure.value, *bounds, strict=True)]
+        return [Bounded(*map(float, numbers)) for numbers in zip(figure.value, *bounds, strict=True)]
 
     def _compared(self, point: SweepPoint) -> list[ComparedTerms | None]:
         """The terms to diagnose by. Those of 0-1 loss give even the Bayes classifier a bias, so it is not split off."""
