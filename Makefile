@@ -20,6 +20,7 @@ bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks.metrics_speed
 	$(BIN)/python -m benchmarks.studies_speed
 	$(BIN)/python -m benchmarks.everyday_speed
+	$(BIN)/python -m benchmarks.python_speed
 
 openapi: $(VENV)/.run
 	$(BIN)/tenfold openapi > openapi/openapi.json

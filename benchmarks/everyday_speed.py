@@ -18,7 +18,7 @@ from sklearn.datasets import make_classification, make_regression
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import LassoCV, LogisticRegressionCV
 from sklearn.metrics import mean_squared_error
-from sklearn.model_selection import PredefinedSplit, cross_validate
+from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_score, cross_validate
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -94,6 +94,29 @@ def grids() -> Iterator[Row]:
         )
 
 
+def selection() -> Iterator[Row]:
+    grid = {"learning_rate": [0.05, 0.2], "max_leaf_nodes": [7, 15, 31]}
+
+    def nested(X: np.ndarray, y: np.ndarray) -> float:
+        search = GridSearchCV(HistGradientBoostingRegressor(), grid, scoring=MSE, n_jobs=-1)
+        honest = -cross_val_score(search, X, y, scoring=MSE).mean()
+        search.fit(X, y)
+        return honest
+
+    yield Row(
+        "Selection over six boosters, each side's defaults, 5,000 × 10",
+        "cross_val_score(GridSearchCV) and the final search",
+        2,
+        friedman(5000),
+        asking({"type": "hist_gradient_boosting", "grid": grid}, "mse", None),
+        nested,
+        kind="selection",
+        read=lambda result: result["metrics"]["mse"]["value"],
+        tolerance={"rtol": 0.05},
+        repeats=1,
+    )
+
+
 def single_models() -> Iterator[Row]:
     def holdout(estimator: Any, X: np.ndarray, y: np.ndarray) -> float:
         test = folds(y, 4) == 0
@@ -127,4 +150,4 @@ def single_models() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    run([*paths(), *grids(), *single_models()], __doc__)
+    run([*paths(), *grids(), *selection(), *single_models()], __doc__)

@@ -14,6 +14,7 @@ from tenfold.resampling.units import Units
 from tenfold.tables.dataset import Dataset
 
 __all__ = [
+    "FIVE_FOLDS_FROM",
     "ONE_REPEAT_FROM",
     "Bootstrap",
     "Drawn",

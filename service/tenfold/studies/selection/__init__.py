@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tenfold.errors import InputError, listing
 from tenfold.limits import Limits
-from tenfold.resampling import KFold, LeaveOneOut
+from tenfold.resampling import FIVE_FOLDS_FROM, KFold, LeaveOneOut
 from tenfold.studies.assessment import ResamplingDesign
 from tenfold.studies.assessment.reporting import (
     keeping_predictions,
@@ -20,8 +20,6 @@ from tenfold.tables import Table
 __all__ = ["STUDY", "Pick", "SelectionCandidate", "SelectionRequest", "SelectionResult"]
 
 OUTER_FOLDS = 5
-ONE_REPEAT_FROM = 3_000
-"""Rows from which the noise of one shuffle is small beside that of the sample."""
 
 
 def plan(request: SelectionRequest, table: Table | None, limits: Limits) -> SelectionPlan:
@@ -56,7 +54,7 @@ def _design(setup: Setup, request: SelectionRequest) -> ResamplingDesign:
     """By default five folds, since the inner fits grow with the square of their number."""
     data, resampling, probe = setup.data, setup.resampling, None
     if request.resampling is None and isinstance(resampling, KFold):
-        once = data.units is None and len(data) >= ONE_REPEAT_FROM
+        once = data.units is None and len(data) >= FIVE_FOLDS_FROM
         resampling = KFold(k=min(OUTER_FOLDS, resampling.k), repeats=1 if once else resampling.repeats)
         probe = KFold(k=OUTER_FOLDS, repeats=2).split(data, request.seed)[OUTER_FOLDS] if once else None
     design = replace(ResamplingDesign.of(setup.engine, resampling, setup.metrics, request), probe=probe)
