@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
+from sklearn.tree import DecisionTreeRegressor
 
 from tenfold import Tenfold
 from tenfold.reports import build_report
@@ -42,6 +43,13 @@ def test_an_own_model_is_advised_from_the_reference():
     result = Tenfold().studies.bias_variance(**CURVED, learners=[("mine", LinearRegression())], rounds=10)
     advice = held_to_its_page(build_report("studies/bias-variance", result, {})).finding[2]
     assert "the reference" in advice and "is bias, not noise" in advice and "a richer model" in advice
+
+
+def test_advice_against_the_smaller_term_gives_its_reason():
+    learners = [DecisionTreeRegressor(min_samples_leaf=5)]
+    result = Tenfold().studies.bias_variance(**NOISY, learners=learners, rounds=10)
+    headline, _, advice, *_ = held_to_its_page(build_report("studies/bias-variance", result, {})).finding
+    assert headline.startswith("A reference model has") and "mostly noise" in advice and "simpler model" in advice
 
 
 @pytest.mark.parametrize("kind", ["bias-variance", "learning-curve"])

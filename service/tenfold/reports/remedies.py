@@ -8,7 +8,7 @@ from tenfold.reports.report import Cell, Chart, ReportContext, ReportTable
 from tenfold.reports.tables import Entry, grid
 from tenfold.reports.wording import heading, joined, number, only, quoted, signed_percent, stated, term
 from tenfold.schemas import Estimate
-from tenfold.studies.bias_variance.diagnosis import ADVICE, first_remedy, little_left
+from tenfold.studies.bias_variance.diagnosis import ADVICE, first_remedy, little_left, why_simpler
 from tenfold.studies.bias_variance.schemas import BiasVarianceResult, Diagnosis, Reference
 
 Advised = Mapping[str, Diagnosis]
@@ -43,6 +43,8 @@ def next_step(diagnosis: Diagnosis, loss: str) -> str:
         )
     if diagnosis.bias2_at_least:
         sentences.append(f"At least {number(diagnosis.bias2_at_least)} of its error is bias, not noise.")
+    if reason := why_simpler(diagnosis):
+        sentences.append(reason)
     if rest:
         sentences.append(f"{'Also worth' if first else 'Worth'} trying: {rest}.")
     return " ".join(sentences)

@@ -112,6 +112,8 @@ def _finding(ranked: Named, result: BiasVarianceResult, at: str, source: ReportC
     error += f", of which {shares}." if best.error.value else "."
     if diagnosis and (first := first_remedy(diagnosis)):
         headline = f"For {quoted(name)}, {_gain(first, 'the error')}."
+    elif diagnosis and (reference := diagnosis.reference) and reference.helped:
+        headline = f"A reference model has an error {percent(reference.relative_gain)} lower than {quoted(name)}."
     elif diagnosis and diagnosis.tried:
         headline = f"No remedy that was tried clearly helps {quoted(name)}."
     else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tenfold.learners import Candidate
-from tenfold.learners.relatives import against_bias, against_variance
+from tenfold.learners.relatives import SIMPLIFYING, against_bias, against_variance
 from tenfold.studies.bias_variance.schemas import Basis, Diagnosis, Dominant, Reference, Remedy, Trial
 from tenfold.studies.bias_variance.trials import Outcomes
 
@@ -120,7 +120,9 @@ def _diagnose(candidate: Candidate, found: ComparedTerms, trials: Outcomes, lowe
     )
     share = (diagnosis.bias2_at_least or 0) / found.error
     bias_share = f"At least {share:.0%} of the error is bias, not noise." if share >= 0.01 else ""
-    diagnosis.summary = " ".join(filter(None, [_shares(found, rows), bias_share, *_advice(diagnosis)]))
+    diagnosis.summary = " ".join(
+        filter(None, [_shares(found, rows), bias_share, why_simpler(diagnosis), *_advice(diagnosis)])
+    )
     return diagnosis
 
 
@@ -165,6 +167,14 @@ def _shares(found: ComparedTerms, train_size: int) -> str:
 def first_remedy(diagnosis: Diagnosis) -> Trial | None:
     """The trial behind the first remedy, if there is one."""
     return next((trial for trial in diagnosis.tried if [trial.remedy] == diagnosis.remedies[:1]), None)
+
+
+def why_simpler(diagnosis: Diagnosis) -> str:
+    """Advice against variance needs its reason where the other term is the larger."""
+    simpler = any(remedy in SIMPLIFYING for remedy in diagnosis.remedies)
+    if diagnosis.tried or diagnosis.dominant != "bias2_plus_noise" or not simpler:
+        return ""
+    return "Its bias plus noise may be mostly noise, so variance is the larger part that is known to be avoidable."
 
 
 def _advice(diagnosis: Diagnosis) -> list[str]:
