@@ -10,7 +10,6 @@ import pytest
 from pypdf import PdfReader
 from selenium import webdriver
 from selenium.common import exceptions
-from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
@@ -120,7 +119,7 @@ class Page:
         return self.run("return arguments[0].selectedOptions[0].text", self.control(label))
 
     def fill(self, label, text):
-        self.control(label).send_keys(Keys.CONTROL, "a", Keys.NULL, text, Keys.TAB)
+        self.control(label).send_keys(text)
 
     def upload(self, path):
         self.find("input[type=file]").send_keys(str(path))

@@ -46,6 +46,26 @@ def test_two_models_are_compared_each_in_its_own_coding(home):
     assert home.figure(f"pred_old − {MARKUP[0]}") == -0.25
 
 
+def test_figures_are_broken_down_by_a_column(home):
+    truth, north = np.arange(400) * 1.5, np.arange(400) % 2 == 0
+    errors = np.where(north, 5, 1) * np.random.default_rng(0).normal(size=400)
+    home.give({"actual": truth, "forecast": truth + errors, "area": np.where(north, "north", "south")})
+    home.click("Break down by area")
+    home.click("Also search")
+    home.click(SCORE)
+    assert "north" in home.text("#finding")
+    assert '"weak_segments": true' in home.text("#report pre")
+
+
+def test_a_table_that_stacks_models_asks_for_their_column(home):
+    truth = np.random.default_rng(0).normal(size=30)
+    home.give({"model": ["a"] * 30 + ["b"] * 30, "y_true": [*truth, *truth], "y_pred": [*truth + 1, *truth + 3]})
+    home.click(SCORE)
+    home.choose("Each line's model", "model")
+    home.click("Compare the models")
+    assert home.figure("MAE") == 1
+
+
 def test_a_corrected_file_is_read_again(home):
     home.give("y_true,y_pred\n1.5,2\n2.5,3,oops\n4,4\n")
     home.see("Line 3 has 3 cells", "#settings")

@@ -1,5 +1,7 @@
 """Training models from the home page."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -105,14 +107,19 @@ def test_a_drifting_target_asks_how_to_split(home, remedy):
 
 
 def test_only_installed_learners_of_the_task_are_offered(home, client):
+    catalog = [each | {"installed": each["type"] != "xgboost"} for each in client.get("/v1/catalog/learners").json()]
+    stub = home.driver.script.pin(f"""() => {{
+        const real = fetch;
+        window.fetch = async (address, ...rest) =>
+            address.endsWith("/learners") ? Response.json({json.dumps(catalog)}) : real(address, ...rest);
+    }}""")
+    home.open("/")
+    home.driver.script.unpin(stub)
     home.click("A table to learn from")
     home.choose("Or a sample", "iris")
     home.click("Learners")
-    catalog = client.get("/v1/catalog/learners").json()
     expected = {each["title"] for each in catalog if each["installed"] and "classification" in each["tasks"]}
     assert set(home.find("#learners .ticks").text.splitlines()) == expected > {"Random forest"}
-    home.run("update({catalog: state.catalog.map((each) => ({...each, installed: each.type === 'tree'}))})")
-    assert home.text("#learners .ticks") == "Decision tree"
 
 
 def test_markup_in_a_file_stays_text(home):
