@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.metrics.test_segments import patients
-from tests.reports.results import drawn, report, table
+from tests.reports.results import drawn, report, study, table
 
 ROWS = patients(3000)
 PLANTED = ((ROWS["age"] > 60) & (ROWS["region"] == "c")).to_numpy()
@@ -23,13 +23,13 @@ def test_the_finding_names_the_weak_and_the_worst_segment():
 
 @pytest.mark.parametrize(
     ("margin", "headline"),
-    [(0.4, "“new” passes the gate."), (0.2, "The gate is inconclusive on"), (0.01, "“new” fails the gate on")],
+    [(0.4, "“new” passes the gate."), (0.15, "The gate is inconclusive on"), (0.01, "“new” fails the gate on")],
 )
 def test_the_verdict_leads_the_page(margin, headline):
     gate = {"reference": "live", "each_segment": True, "rules": [{"metric": "roc_auc", "margin": margin}]}
     found = report("comparison", **REQUEST, models=MODELS, metrics=["roc_auc"], gate=gate)
     assert found.finding[0].startswith(headline) and found.charts[0].name == "gate-1"
-    assert len(table(found, "Gate")) == 9 and "“live” clearly beats “new”" in " ".join(found.finding)
+    assert len(found.tables[0].rows) == 9 and "“live” clearly beats “new”" in " ".join(found.finding)
 
 
 @pytest.mark.parametrize(
@@ -41,3 +41,10 @@ def test_scores_are_ranked_the_way_that_was_asked(higher, best):
     models = {"mean": marks[0] + 1, "b": marks[1]}
     found = report("scores", models=models, higher_is_better=higher, by=REQUEST["by"], gate=gate, weak_segments=True)
     assert found.finding[2].startswith(best) and "not clearly worse in any of the 8 segments" in " ".join(found.finding)
+
+
+def test_a_study_shows_its_gate_and_segments():
+    gate = {"candidate": "linear", "reference": "baseline", "rules": [{"metric": "mae", "margin": 0}]}
+    asked = {"learners": ["baseline", "linear"], "by": ["sex"], "weak_segments": True, "gate": gate}
+    found = study("error", dataset="diabetes", target="target", resampling={"method": "kfold", "k": 5}, **asked)
+    assert found.finding[0] == "“linear” passes the gate." and len(table(found, "MAE of “linear” in 2 segments")) == 2

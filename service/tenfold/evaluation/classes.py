@@ -31,6 +31,7 @@ from tenfold.tables.labels import translated
 
 GivenLabel = bool | int | float | str
 GivenMap = Annotated[dict[str, GivenLabel], Field(max_length=100_000)]
+Costs = list[list[Annotated[float, Field(ge=0, le=1e15)]]]
 _PARTNERS: dict[str, Label] = {
     "0": 1,
     "1": 0,
@@ -75,7 +76,7 @@ class ClassRequest(MetricsRequest, ClassSpec):
     """Adds `partial_auc` up to this false positive rate. Its default is 0.2."""
     top_k: Annotated[int, Field(ge=1, le=100_000)] | None = None
     """Adds `top_k_accuracy` for this many classes. Its default is 2."""
-    costs: list[list[Annotated[float, Field(ge=0, le=1e15)]]] | None = None
+    costs: Costs | None = None
     """Adds `expected_cost`. True classes by predicted classes, in the order of `labels`."""
 
     def options(self, labels: Labels, size: int) -> Options:
@@ -162,6 +163,9 @@ def read_classes(request: ClassRequest, fields: Fields, models: Mapping[str, Mod
             read.append(_classified(each, answered, request.threshold, pointer, fields.warnings))
     if request.threshold is not None and all(model.threshold is None for model in read):
         raise InputError("`threshold` turns `y_score` into classes. Send `y_score` without `y_pred`.", "/threshold")
+    if request.costs is None and "expected_cost" in (request.metrics or ()):
+        message = "Without `costs` every mistake costs 1, so `expected_cost` is the error rate."
+        fields.warnings.append(Notice(code="no_costs", message=message))
     return ClassInput(labels.classes, positive, read, kept, bool(labels.off_list))
 
 

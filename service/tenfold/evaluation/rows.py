@@ -53,8 +53,9 @@ class MetricsRequest(WeightSpec, RowsRequest):
         """With what a study's predictions download implies, in the fields that are not set."""
         if table is None or self.row_id is False or not is_download(table):
             return self
-        implied = download_settings(table).items()
-        return self.model_copy(update={name: value for name, value in implied if getattr(self, name, "") is None})
+        unset = {name for name, value in self if value is None}
+        unset |= {"weight_type"} - self.model_fields_set if self.weights is None else set()
+        return self.model_copy(update={name: each for name, each in download_settings(table).items() if name in unset})
 
     def inference(self, models: Sequence[Rows], unit: float = 1.0) -> Inference:
         work = sum(map(cells, models))

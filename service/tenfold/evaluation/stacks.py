@@ -32,6 +32,8 @@ def download_settings(table: Table) -> dict[str, Any]:
     scores = {name.removeprefix("score_"): name for name in table.names if name.startswith("score_")}
     found: dict[str, Any] = {"row_id": "row", "folds": "split", "y_score": scores or None}
     found |= {field: name for field, name in (("groups", "group"), ("time", "time")) if name in table.cells}
+    if weight := next((name for name in ("weight", "frequency_weight") if name in table.cells), None):
+        found |= {"weights": weight, "weight_type": "sampling" if weight == "weight" else "frequency"}
     if "positive" in table.cells:
         found["positive"] = table.column("positive", "/positive").distinct().values[0]
     return found

@@ -18,6 +18,7 @@ class Scorer:
     """Keeps the sorts and losses that metrics and reweightings share.
 
     `weights` has one entry for each row of the dataset. Leading axes, such as bootstrap replicates, lead the answer.
+    Left out, it is the dataset's own.
     """
 
     def __init__(self, data: Dataset, predictions: Predictions) -> None:
@@ -29,7 +30,8 @@ class Scorer:
         classes = 0 if data.classes is None else len(data.classes)
         options = Options(**{"size": len(data), **data.metric_options})
         self.rows = Rows(data.y[predictions.rows], values, scores, classes, data.positive, options)
-        self._whole = Sample(self.rows)
+        self._weights = data.weights
+        self._whole = Sample(self.rows, None if data.weights is None else data.weights[predictions.rows])
 
     def score(self, metric: Metric, weights: Floats | None = None) -> Floats:
         """For each candidate: pooled, or the mean over the splits that define it, as the metric says."""
@@ -69,6 +71,8 @@ class Scorer:
     def influence(self, metric: Metric, pooled: bool = False) -> Floats:
         """Candidates by predictions: the sampling error of `score`, or of `pooled`, is close to their mean."""
         values = metric.influence(self._whole) if pooled or metric.pooled else self.influence_by_split(metric)
+        if (weights := self._whole.weights) is not None:
+            values = values * (weights / weights.mean())
         return self._masked(metric, np.where(np.isfinite(values), values, 0), axis=-2)
 
     @np.errstate(all="ignore")
@@ -85,14 +89,15 @@ class Scorer:
         chance = np.broadcast_to(metric.chance(self._whole), len(self.rows.predicted))
         return self._masked(metric, chance, axis=-1)
 
-    def confusion_matrix(self, candidate: int) -> list[list[int]]:
+    def confusion_matrix(self, candidate: int) -> list[list[int]] | list[list[float]]:
         """True classes by predicted classes, over all of a candidate's predictions."""
-        return confusion_matrix(self.sample(candidate)).astype(np.int64).tolist()
+        cells = confusion_matrix(self.sample(candidate))
+        return (cells if (cells % 1).any() else cells.astype(np.int64)).tolist()
 
     def sample(self, candidate: int) -> Sample:
         """All predictions of one candidate."""
         scores = None if self.rows.scores is None else self.rows.scores[candidate]
-        return Sample(replace(self.rows, predicted=self.rows.predicted[candidate], scores=scores))
+        return Sample(replace(self.rows, predicted=self.rows.predicted[candidate], scores=scores), self._whole.weights)
 
     @kept
     def _by_size(self) -> list[tuple[Ints, Ints, Sample]]:
@@ -106,6 +111,7 @@ class Scorer:
         return stacks
 
     def _splits(self, weights: Floats | None) -> Iterator[tuple[Ints, Ints, Sample]]:
+        weights = self._weights if weights is None else weights
         for splits, places, sample in self._by_size:
             if weights is not None:
                 sample = Sample(sample.rows, weights[..., None, self.predictions.rows[places]])

@@ -1,20 +1,23 @@
 """A gate's verdict in words, with a chart of each limit and a table of every check."""
 
+from collections import Counter
+
 from tenfold.evaluation.review.schemas import GateResult, RuleVerdict
 from tenfold.reports import charts
 from tenfold.reports.report import Cell, Chart, ReportContext, ReportTable
 from tenfold.reports.tables import Entry, grid
-from tenfold.reports.wording import count, heading, number, only, quoted, short, term
+from tenfold.reports.wording import count, heading, joined, number, only, quoted, short, term
 from tenfold.schemas import Estimate
 
 _ORDER = {"fail": 0, "inconclusive": 1, "pass": 2}
+_PAST = {"fail": "failed", "inconclusive": "inconclusive", "pass": "passed"}
 _MOST_CHARTS = 4
 
 
 def gate_finding(gate: GateResult) -> list[str]:
     who, total = quoted(gate.candidate) if gate.candidate else "The model", len(gate.rules)
     if gate.verdict == "pass":
-        return [f"{who} passes the gate.", _told(gate.rules[0], gate) if total == 1 else f"All {total} checks hold."]
+        return [f"{who} passes the gate.", _told(gate.rules[0], gate) if total == 1 else "Every check holds."]
     deciding = [each for each in gate.rules if each.verdict == gate.verdict]
     share = f" on {len(deciding)} of {count(total, 'check')}" if total > 1 else ""
     if gate.verdict == "fail":
@@ -85,8 +88,9 @@ def gate_table(gate: GateResult, source: ReportContext) -> ReportTable:
         check = f"{_figure_name(rule, gate)} {_limit(rule)}"
         return [check, short(_where(rule)), rule.verdict, *figures, Cell(f"{rule.n:,}"), needed]
 
+    verdicts = Counter(_PAST[each.verdict] for each in gate.rules)
     return grid(
-        "Gate",
+        f"Gate: {count(len(gate.rules), 'check')}, {joined([f'{n} {word}' for word, n in verdicts.items()])}",
         ["Check", "On", "Verdict", "Estimate", "At worst", "At best", "Rows", "Rows needed"],
         map(row, sorted(gate.rules, key=lambda each: _ORDER[each.verdict])),
         f"The bounds are one-sided, at {source.confidence * 100:g}%. The best case allows for the number of checks.",

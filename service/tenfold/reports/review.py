@@ -8,7 +8,7 @@ from tenfold.evaluation.review import Review
 from tenfold.reports.comparing import best_first, leading_metric
 from tenfold.reports.gates import gate_charts, gate_finding, gate_table
 from tenfold.reports.report import Report, ReportContext
-from tenfold.reports.segments import SegmentView, weak_chart, weak_finding, weak_table
+from tenfold.reports.segments import SegmentView, figures_by_model, weak_chart, weak_finding, weak_table
 from tenfold.schemas import Estimate
 
 _LEADING = ("roc_auc", "balanced_accuracy", "pinball", "mae")
@@ -38,9 +38,10 @@ def _view(result: Review, source: ReportContext) -> SegmentView | None:
     if not result.segments:
         return None
     first, overall = result.segments[0], _overall(result)
-    names = list(first.models or (each.name for each in first.candidates or ())) or list(overall)
+    own = figures_by_model(first)
+    names = list(own)
     gated = [rule.metric for rule in result.gate.rules] if result.gate else []
-    shared = [metric for metric in overall[names[0]] if all(metric in overall[name] for name in names)]
+    shared = [metric for metric in overall[names[0]] if all(metric in own[name].metrics for name in names)]
     preferred = [*gated, *(source.request.get("metrics") or ()), *_LEADING, *shared]
     metric = leading_metric(shared, source, next(each for each in preferred if each in shared))
     best = best_first({name: overall[name][metric] for name in names}, metric)[0][0]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from tenfold.evaluation.review import MAIN_METRICS
 from tenfold.evaluation.review.schemas import Segment, SegmentFigures, WeakSegment
 from tenfold.reports import charts
 from tenfold.reports.comparing import KNOWN_METRICS, axis, best_first
@@ -11,8 +12,6 @@ from tenfold.reports.tables import Entry, figures_table, grid
 from tenfold.reports.wording import count, heading, joined, only, probability, quoted, short, stated, term
 from tenfold.schemas import Difference, Estimate
 
-_USUAL = {"selection_rate", "accuracy", "recall", "specificity", "precision", "roc_auc", "brier", "observed_expected"}
-_USUAL |= {"rmse", "mae", "r2", "mean_error"}
 _MOST_METRICS = 9
 
 
@@ -38,7 +37,8 @@ class SegmentView:
         named = f"{whose}{term(self.metric)}" if whose else heading(self.metric)
         if worse:
             first = self._figures(worse[0])
-            others = f" So it is for {joined([quoted(each.description) for each in worse[1:]], 3)}." * (len(worse) > 1)
+            more = [*(quoted(each.description) for each in worse[1:3]), *["others"] * (len(worse) > 3)]
+            others = f" The same holds for {joined(more)}." if more else ""
             yield (
                 f"{named} is clearly {'worse' if metric.monotone else 'different'} for {quoted(worse[0].description)}: "
                 f"{stated(first.metrics[self.metric])}, a gap of {stated(first.gaps[self.metric])} to the other rows."
@@ -83,7 +83,7 @@ class SegmentView:
             f" of {quoted(self.model)}" if self.model else "",
             list(self._figures(self.segments[0]).metrics),
         )
-        metrics = metrics if len(metrics) <= _MOST_METRICS else [each for each in metrics if each in _USUAL]
+        metrics = metrics if len(metrics) <= _MOST_METRICS else [each for each in metrics if each in MAIN_METRICS]
         leading: list[list[Entry]] = []
         others = []
         for each in self.segments:
@@ -93,7 +93,7 @@ class SegmentView:
             others.append((each.description, {name: own.metrics[name] for name in metrics if name != self.metric}))
         return [
             grid(
-                f"{heading(self.metric)}{whose} in each segment",
+                f"{heading(self.metric)}{whose} in {count(len(leading), 'segment')}",
                 ["Segment", "Rows", heading(self.metric), "Gap to the other rows", "Adjusted p"],
                 leading,
                 "The adjusted p-value allows for the number of segments; the intervals do not.",
@@ -110,10 +110,7 @@ class SegmentView:
         ]
 
     def _figures(self, segment: Segment) -> SegmentFigures:
-        if segment.metrics is not None and segment.gaps is not None:
-            return SegmentFigures(metrics=segment.metrics, gaps=segment.gaps)
-        by_name: Mapping[str, SegmentFigures] = segment.models or {each.name: each for each in segment.candidates or ()}
-        return by_name[self.model]
+        return figures_by_model(segment)[self.model]
 
     def _clear_gap(self, segment: Segment, metric: str) -> float:
         """0 unless the adjusted test shows one."""
@@ -135,6 +132,12 @@ class SegmentView:
                     yield segment, pair
 
 
+def figures_by_model(segment: Segment) -> Mapping[str, SegmentFigures]:
+    if named := segment.models or {each.name: each for each in segment.candidates or ()}:
+        return named
+    return {"": SegmentFigures.model_construct(metrics=segment.metrics, gaps=segment.gaps)}
+
+
 def _p(value: float | None) -> Cell | None:
     return None if value is None else Cell(probability(value))
 
@@ -143,7 +146,7 @@ def weak_finding(weak: Sequence[WeakSegment]) -> str:
     if not weak:
         return "The search for weak segments found none that held up on the rows it had not seen."
     first = weak[0]
-    more = f" The search confirmed {len(weak) - 1} more." if len(weak) > 1 else ""
+    more = " The search confirmed others too." if len(weak) > 1 else ""
     return (
         f"{quoted(first.model) if first.model else 'The model'} is weak for {quoted(first.description)} "
         f"({count(first.n, 'row')}). On rows that the search had not seen, its {term(first.metric)} is "

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tenfold.evaluation.review import Review, ReviewRequest
 from tenfold.fitting import FitRequest
 from tenfold.inference.best import corrected_best, moved_to
 from tenfold.limits import Limits
@@ -24,9 +25,10 @@ from tenfold.studies.assessment.reporting import (
     estimand,
     keeping_predictions,
 )
+from tenfold.studies.assessment.review import StudyReview
 from tenfold.studies.checks import data_warnings, rare_classes
 from tenfold.studies.parts import Batch
-from tenfold.studies.setup import CandidateResult, Choosing, Setup, StudyRequest, set_up
+from tenfold.studies.setup import CandidateResult, Choosing, Setup, WeightedStudyRequest, set_up
 from tenfold.studies.study import Outcome, Part, Plan, Study, StudyResult
 from tenfold.tables import Table
 
@@ -34,7 +36,7 @@ MOST_DOWNLOADED = 2_000_000
 """The download holds the best candidates whose predictions fit in this many lines."""
 
 
-class ErrorRequest(StudyRequest):
+class ErrorRequest(ReviewRequest, WeightedStudyRequest):
     resampling: Resampling | None = None
     """By default k-fold, with fewer fits on larger tables, or `time_series` where `time` is given."""
 
@@ -62,7 +64,7 @@ class BestCandidate(Result):
     """With the luck of the pick taken out."""
 
 
-class ErrorResult(StudyResult, Choosing):
+class ErrorResult(Review, StudyResult, Choosing):
     resampling: dict[str, Any]
     estimand: Estimand
     candidates: list[ErrorCandidate]
@@ -78,6 +80,7 @@ class ErrorPlan(Plan):
     design: ResamplingDesign
     batches: list[Batch]
     fits: Sequence[int]
+    review: StudyReview
 
     def run(self, part: int) -> Part:
         return self.design.run(self.setup.engine, self.batches[part])
@@ -96,6 +99,7 @@ class ErrorPlan(Plan):
         result = ErrorResult(
             data=setup.report,
             **dict(setup.choosing()),
+            **dict(self.review.answer(setup, assessment, order)),
             resampling=self.design.resampling.describe(),
             estimand=estimand(self.design, "each learner"),
             candidates=[
@@ -165,10 +169,12 @@ class ErrorPlan(Plan):
 
 def plan(request: ErrorRequest, table: Table | None, limits: Limits) -> ErrorPlan:
     setup = set_up(request, table, limits, request.resampling)
-    design = ResamplingDesign.of(setup.engine, setup.resampling, setup.metrics, request)
+    review = StudyReview.of(request, setup, table, limits)
+    metrics = list(dict.fromkeys([*setup.metrics, *review.metrics]))
+    design = ResamplingDesign.of(setup.engine, setup.resampling, metrics, request)
     design = keeping_predictions(design, len(setup.candidates), all(each.probabilistic for each in setup.candidates))
     batches = design.cut(setup.engine, limits)
-    return ErrorPlan(setup, design, batches, [batch.fits for batch in batches])
+    return ErrorPlan(setup, design, batches, [batch.fits for batch in batches], review)
 
 
 STUDY = Study(

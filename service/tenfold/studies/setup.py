@@ -10,12 +10,13 @@ from pydantic import Field
 
 from tenfold.arrays import Ints, generator
 from tenfold.errors import InputError, listing
+from tenfold.evaluation.classes import Costs, square
 from tenfold.fitting import Engine, Tuning, missing_counts
 from tenfold.learners import AnyLearnerSpec, Candidate, expand, named_features, task_hint
 from tenfold.learners.external import ExternalSpec
 from tenfold.learners.first_look import first_look
 from tenfold.limits import Limits
-from tenfold.metrics import METRICS, find_metric, find_metrics
+from tenfold.metrics import METRICS, Metric, find_metric
 from tenfold.resampling import Bootstrap, Resampling, TimeSeries, default_inner, default_resampling
 from tenfold.schemas import Notice, Result, Task, omitted
 from tenfold.studies.drift import refuse_drift
@@ -24,11 +25,13 @@ from tenfold.synthetic import Problem, ProblemSpec
 from tenfold.tables import DataReport, DataSpec, Prepared, Table, prepare
 from tenfold.tables.dataset import Dataset
 from tenfold.tables.distinct import Cells
+from tenfold.tables.weights import WeightSpec
 
 DEFAULT_METRICS: dict[Task, tuple[str, ...]] = {
     "regression": ("mse", "rmse", "mae", "r2"),
     "classification": ("error_rate", "accuracy", "balanced_accuracy", "roc_auc", "brier"),
 }
+_PUT_FIRST = {"costs": "expected_cost", "quantile": "pinball"}
 
 
 class StudyRequest(DataSpec, JobRequest):
@@ -41,7 +44,7 @@ class StudyRequest(DataSpec, JobRequest):
     metrics: list[str] | None = Field(default=None, min_length=1)
     """Names from `/v1/catalog/metrics`."""
     select_by: str | None = None
-    """The metric behind every pick: the first of `metrics`, else `pinball`, `mse`, `brier` or `balanced_accuracy`."""
+    """The metric behind every pick: the first of `metrics`, else the cost, `pinball`, `mse` or `brier`."""
     quantile: float | None = Field(default=None, gt=0, lt=1)
     """The quantile that the learners predict, which puts `pinball` first. By default, that of their own loss."""
     inner: Resampling | None = None
@@ -50,6 +53,13 @@ class StudyRequest(DataSpec, JobRequest):
     """Whether a slow pick stops fitting the candidates that are clearly beaten."""
     threshold: float | None = None
     """The probability from which the positive class is predicted."""
+
+
+class WeightedStudyRequest(WeightSpec, StudyRequest):
+    """Weights and costs count in every score and every pick. The learners are fitted without them."""
+
+    costs: Costs | None = None
+    """Puts `expected_cost` first. True classes by predicted classes, both in sorted order."""
 
 
 class CandidateResult(Result):
@@ -147,6 +157,11 @@ def set_up(
     candidates = expand(learners, data, limits)
     if (quantile := _choose_quantile(request, data, candidates)) is not None:
         data = replace(data, metric_options={**data.metric_options, "quantile": quantile})
+    if isinstance(request, WeightedStudyRequest) and request.costs is not None:
+        if data.classes is None:
+            raise InputError("/costs is for classification. Leave it out, or change `task`.", "/costs")
+        costs = square(request.costs, data.classes, "/costs")
+        data = replace(data, metric_options={**data.metric_options, "costs": costs})
     metrics, select_by = _choose_metrics(request, data, candidates)
     tuning = Tuning(inner or default_inner(data), select_by, request.race)
     if resampling is None and data.time is None and not problems:
@@ -221,6 +236,7 @@ def _unvouched(learners: Sequence[AnyLearnerSpec]) -> list[Notice]:
 
 def _refuse_beside_problem(request: StudyRequest, table: Table | None, reserved: list[str], several: bool) -> None:
     clashes = [f"/{name}" for name in DataSpec.model_fields if name != "task" and _is_given(request, name)]
+    clashes += ["/weights"] * (getattr(request, "weights", None) is not None)
     if clashes := clashes + reserved + ["/dataset"] * (table is not None):
         raise InputError(f"A `problem` makes its own data, so {clashes[0]} does not apply. Leave one out.", clashes[0])
     if several:
@@ -260,21 +276,32 @@ def _choose_quantile(request: StudyRequest, data: Dataset, candidates: list[Cand
     )
 
 
+def study_metric(name: str, data: Dataset, pointer: str) -> Metric:
+    metric = find_metric(name, data.classes, data.positive, pointer)
+    if name == "expected_cost" and "costs" not in data.metric_options:
+        raise InputError(
+            "'expected_cost' needs `costs`, which the error, selection and learning-curve studies take. Where every "
+            "mistake costs the same, ask for 'error_rate'.",
+            pointer,
+        )
+    return metric
+
+
 def _choose_metrics(request: StudyRequest, data: Dataset, candidates: list[Candidate]) -> tuple[tuple[str, ...], str]:
     """The metrics to report, which include the one to select by, and that one."""
     if request.metrics is not None:
-        names = [metric.name for metric in find_metrics(request.metrics, data.classes, data.positive)]
+        names = [study_metric(name, data, f"/metrics/{place}").name for place, name in enumerate(request.metrics)]
         select_by, pointer = names[0], "/metrics/0"
     else:
         names = [name for name in DEFAULT_METRICS[data.task] if all(c.gives(METRICS[name].needs) for c in candidates)]
-        names = ["pinball", *names] if "quantile" in data.metric_options else names
+        names = [name for option, name in _PUT_FIRST.items() if option in data.metric_options] + names
         select_by, pointer = (
-            next(name for name in ("pinball", "mse", "brier", "balanced_accuracy") if name in names),
+            next(name for name in (*_PUT_FIRST.values(), "mse", "brier", "balanced_accuracy") if name in names),
             "",
         )
     if request.select_by is not None:
         select_by, pointer = request.select_by, "/select_by"
-    metric = find_metric(select_by, data.classes, data.positive, pointer)
+    metric = study_metric(select_by, data, pointer)
     if metric.direction == "neither":
         raise InputError(
             f"No value of {select_by!r} is better than another. Set `select_by` to another metric.", pointer

@@ -47,6 +47,10 @@ class Dataset:
     """Other per-row fields by pointer: true or false for `…/test` and `…/train`, else codes in their values' order."""
     metric_options: Mapping[str, Any] = field(default_factory=dict)
     """Settings of the metrics that score predictions of these rows, such as `quantile`, by name."""
+    weights: Floats | None = None
+    """How much each row counts in a score. Sampling weights start with a mean of 1."""
+    frequency: bool = False
+    """Whether a weight stands for that many rows."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -73,6 +77,7 @@ class Dataset:
             time=None if self.time is None else self.time[rows],
             series=None if self.series is None else self.series[rows],
             origin=origin,
+            weights=None if self.weights is None else self.weights[rows],
             source=None if self.source is None else self.source[rows],
             columns={pointer: column[rows] for pointer, column in self.columns.items()},
         )

@@ -18,6 +18,7 @@ from tenfold.tables.distinct import Cells
 from tenfold.tables.fields import Fields
 from tenfold.tables.table import Table
 from tenfold.tables.target import read_target
+from tenfold.tables.weights import WeightSpec, checked_weights, scaled, weighted_rows
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,10 @@ def prepare(
     fields = Fields(table, limits, spec)
     target = read_target(spec, fields, task_hint)
     splitting = read_splitting(spec, fields, reserved or {})
+    weights, frequency = None, False
+    if isinstance(spec, WeightSpec) and spec.weights is not None:
+        frequency = spec.weight_type == "frequency"
+        weights = checked_weights(fields.numbers(spec.weights, "/weights"), frequency)
     chosen = read_features(spec, fields, named, needs_features, splitting.groups, splitting.own_splits)
     columns = {pointer: name for name, pointer in fields.used.items()}
     groups, names = splitting.groups, splitting.group_names
@@ -68,6 +73,10 @@ def prepare(
     no_target = np.isnan(target.values) if target.labels is None else target.values < 0
     X = np.array(chosen.values).reshape(len(chosen.values), len(no_target)).T
     kept = _kept_rows(spec, fields, no_target, X)
+    complete = len(kept)
+    if weights is not None:
+        kept = kept if (counted := weighted_rows(kept, weights)) is None else counted
+        weights = scaled(weights[kept], frequency)[0]
     target = target.take(kept)
     data = Dataset(
         X=np.ascontiguousarray(X if len(kept) == len(X) else X[kept]),
@@ -80,6 +89,9 @@ def prepare(
         time=None if splitting.time is None else splitting.time[kept],
         series=None if splitting.series is None else _kept_codes(splitting.series, kept),
         source=kept,
+        weights=weights,
+        frequency=frequency,
+        metric_options={"size": weights.sum()} if frequency and weights is not None else {},
         raw_columns=chosen.raw_columns,
         columns={pointer: _kept_codes(column, kept) for pointer, column in splitting.reserved.items()},
     )
@@ -96,7 +108,7 @@ def prepare(
         rows_without_target=int(no_target.sum()),
         rows_dropped=fields.rows - len(kept) - int(no_target.sum()),
     )
-    warnings = [*fields.warnings, *_row_warnings(report)]
+    warnings = [*fields.warnings, *_row_warnings(report, complete - len(kept))]
     return Prepared(data, report, warnings, kept, carried_columns(spec, fields, chosen.identifiers))
 
 
@@ -140,10 +152,11 @@ def _kept_rows(spec: DataSpec, fields: Fields, no_target: Bools, X: Any) -> Ints
     return kept
 
 
-def _row_warnings(report: DataReport) -> list[Notice]:
+def _row_warnings(report: DataReport, weightless: int) -> list[Notice]:
     counts = {
         "missing_target": (report.rows_without_target, "they have no target"),
-        "rows_dropped": (report.rows_dropped, "they have a missing value"),
+        "rows_dropped": (report.rows_dropped - weightless, "they have a missing value"),
+        "zero_weights": (weightless, "their weight is 0"),
     }
     return [
         Notice(code=code, message=f"Rows were left out because {cause}: {count:,}.")

@@ -20,6 +20,9 @@ from tenfold.tables.segments import read_segment_columns
 
 MOST_SEARCHED = 5
 """Of more models than this, the best are searched for weak segments."""
+MAIN_METRICS = {"selection_rate", "accuracy", "balanced_accuracy", "recall", "specificity", "precision", "roc_auc"}
+MAIN_METRICS |= {"brier", "observed_expected", "rmse", "mae", "r2", "mean_error"}
+"""A search names many columns, so unless `metrics` says otherwise their segments get only these."""
 
 __all__ = ["Review", "ReviewRequest", "Subject", "review_classes", "review_numbers", "review_sent"]
 
@@ -66,6 +69,8 @@ def review_sent(
         badness = metric.badness(subject.models([metric]).values(metric))
         best = np.sort(np.argsort(badness, kind="stable")[:MOST_SEARCHED]).tolist()
         found.weak_segments = weak_segments(subject.only(best), columns, metric)
+    if request.weak_segments and not getattr(request, "metrics", True):
+        metrics = [metric for metric in metrics if metric.name in MAIN_METRICS or not metric.default]
     found.segments = score_segments(subject, cuts, segment_metrics(subject, metrics))
     for each in found.segments if subject.names == [""] else ():
         assert each.models is not None

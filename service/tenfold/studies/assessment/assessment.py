@@ -8,14 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from tenfold.arrays import Floats, Ints
-from tenfold.evaluation.rows import at, in_range
+from tenfold.evaluation.rows import in_range
 from tenfold.fitting import Engine
 from tenfold.inference.accumulator import Statistic
 from tenfold.inference.estimates import Inference
 from tenfold.inference.models import Models
 from tenfold.inference.one_split import OneSplit
 from tenfold.inference.resampled import Resampled
-from tenfold.inference.sampling import SamplingDesign
 from tenfold.metrics import METRICS, Metric, Predictions, Scorer
 from tenfold.metrics.predictions import OUTPUTS
 from tenfold.resampling import Bootstrap, Resampling
@@ -70,8 +69,7 @@ class Assessment:
         if data.classes is None:
             (truth, *columns), unit = in_range([rows[0].truth, *(each.predicted for each in rows)])
             rows = [replace(each, truth=truth, predicted=own) for each, own in zip(rows, columns, strict=True)]
-        units, time = at(data.units, predictions.rows), at(data.time, predictions.rows)
-        sampling = SamplingDesign.of(len(predictions.rows), None, False, units, time)
+        sampling = design.sampling(predictions.rows)
         usable = {metric: [self._lacks(metric, index) is None for index in everyone] for metric in design.metrics}
         return OneSplit(rows, sampling, design.metrics, replace(self._inference, unit=unit), design.confidence, usable)
 

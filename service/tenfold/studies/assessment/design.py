@@ -11,10 +11,12 @@ from typing import Any, Self
 import numpy as np
 
 from tenfold.arrays import Ints
+from tenfold.evaluation.rows import at
 from tenfold.fitting import Engine, FitDiagnostics, FitRequest, ResampleResult
 from tenfold.fitting.result import training_rows
 from tenfold.inference.accumulator import Accumulator
 from tenfold.inference.blocks import Blocks
+from tenfold.inference.sampling import SamplingDesign
 from tenfold.limits import Limits
 from tenfold.metrics import METRICS, Metric, Predictions, Scorer
 from tenfold.metrics.predictions import OUTPUTS
@@ -35,6 +37,7 @@ from tenfold.studies.assessment.scoring import measure_optimism, measure_trainin
 from tenfold.studies.parts import LONGEST_SECONDS, Batch, cut, in_whole_rounds
 from tenfold.studies.study import Part
 from tenfold.tables.dataset import Dataset
+from tenfold.tables.weights import scaled
 
 FEWEST_TRAINING_ROWS_SCORED, MOST_TRAINING_ROWS_SCORED = 1000, 5000
 CELLS_AT_ONCE = 500_000
@@ -142,13 +145,25 @@ class ResamplingDesign:
         ratio = size - 1 if folds else 1 if self.is_bootstrap else train / max(len(self.data) - train, 1)
         rounds = (tested_rows(self.splits[start : start + size])[0] for start in starts)
         blocks = Blocks.of(
-            self.data, rounds, len(starts), ratio * (not self.is_holdout), rows_count_once=self.is_bootstrap
+            self.data,
+            rounds,
+            len(starts),
+            ratio * (not self.is_holdout),
+            rows_count_once=self.is_bootstrap,
+            weights=self.data.weights,
+            frequency=self.data.frequency,
         )
         if self.probe is not None:
             blocks = blocks.also_trained(self.probe.test)
         elif self._compares_training:
             blocks = blocks.also_trained(training_rows([self.last], True, self._training_limit)[0])
         return blocks.tested_in(size) if folds else blocks
+
+    def sampling(self, rows: Ints) -> SamplingDesign:
+        """Of one prediction of each of these rows."""
+        data = self.data
+        weights = None if data.weights is None else scaled(data.weights[rows], data.frequency)[0]
+        return SamplingDesign.of(len(rows), weights, data.frequency, at(data.units, rows), at(data.time, rows))
 
     @property
     def _compares_training(self) -> bool:

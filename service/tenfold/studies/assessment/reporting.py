@@ -9,8 +9,8 @@ import polars as pl
 from tenfold.arrays import Ints
 from tenfold.inference.calibration import Calibration
 from tenfold.inference.curves import Curves, model_curves
-from tenfold.inference.sampling import SamplingDesign
 from tenfold.metrics import Predictions, Scorer
+from tenfold.metrics.sample import Sample
 from tenfold.resampling import Folds, TimeSeries
 from tenfold.schemas import Estimate, Label, Notice, Result, finite, omitted
 from tenfold.studies.assessment.assessment import Assessment
@@ -45,7 +45,7 @@ class Assessed(Result):
     training: dict[str, float | None]
     """Each metric on the rows that one of the models was fitted on: at least 1,000 of them where it has that many."""
     bootstrap: dict[str, BootstrapFigures] | None = omitted()
-    confusion_matrix: list[list[int]] | None = omitted()
+    confusion_matrix: list[list[int]] | list[list[float]] | None = omitted()
     """Of each row's first out-of-sample prediction; its rows are the truth. Given for the 10 best candidates."""
     curves: Curves | None = omitted()
     """Of the same predictions, pooled. With 3 to 20 classes: calibration of the best candidate's likeliest class."""
@@ -125,7 +125,7 @@ def keeping_predictions(design: ResamplingDesign, candidates: int, probabilistic
     cheap = probabilistic and candidates <= MOST_DETAILED and cells <= 10 * DOWNLOAD_CELLS
     scores = design.scores or (cheap and design.data.classes is not None)
     if design.is_holdout:  # A total, such as the deviance, is that of the test rows, as it is for sent predictions.
-        options = {**design.data.metric_options, "size": len(design.last.test)}
+        options = {**design.data.metric_options, "size": design.sampling(design.last.test).total}
         design = replace(design, data=replace(design.data, metric_options=options))
     return replace(design, scores=scores, kept_splits=max(1, DOWNLOAD_CELLS // cells) * design.round_size)
 
@@ -198,9 +198,8 @@ def _calibration(design: ResamplingDesign, scorer: Scorer, candidate: int) -> Ca
     """The pooled predictions are taken as those of one model. Groups, or stretches of time, are the units."""
     if not scorer.predictions.gives("probabilities")[candidate]:
         return None
-    rows, units = scorer.predictions.rows, design.data.groups if design.data.time is None else design.blocks.of_row
-    groups = None if units is None else np.unique(units[rows], return_inverse=True)[1]
-    return Calibration(scorer.sample(candidate), SamplingDesign(len(rows), groups=groups))
+    sampling = design.sampling(scorer.predictions.rows)
+    return Calibration(Sample(scorer.sample(candidate).rows, sampling.weights), sampling)
 
 
 def _first_of_each_row(rows: Ints) -> Ints:
@@ -225,6 +224,8 @@ def download(design: ResamplingDesign, setup: Setup, found: Predictions, names: 
         columns["group"] = groups.gather(data.groups[rows])
     if data.time is not None:
         columns["time"] = data.time[rows]
+    if data.weights is not None:
+        columns["frequency_weight" if data.frequency else "weight"] = data.weights[rows]
     columns |= {name: as_series(cells).gather(columns["row"]) for name, cells in setup.carried.items()}
     if data.classes is None:
         return pl.DataFrame(columns | {"y_true": truth, "y_pred": values})

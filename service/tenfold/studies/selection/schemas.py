@@ -9,11 +9,11 @@ from tenfold.studies.assessment.reporting import (
     Assessed,
     Estimand,
 )
-from tenfold.studies.setup import CandidateResult, Choosing, StudyRequest
+from tenfold.studies.setup import CandidateResult, Choosing, WeightedStudyRequest
 from tenfold.studies.study import StudyResult
 
 
-class SelectionRequest(StudyRequest):
+class SelectionRequest(WeightedStudyRequest):
     resampling: Resampling | None = None
     """The outer loop, which assesses the picking: by default 5 folds, 3 times on a small table, or `time_series`."""
     rule: Rule = "best"
