@@ -31,7 +31,11 @@ def noise(rng: np.random.Generator, size: int, rows: int) -> np.ndarray:
 def search(rng: np.random.Generator, size: int, planted: bool) -> tuple[Any, np.ndarray, dict[str, Any]]:
     """6,000 rows with an AUC of about 0.8. Age, region and income belong to the group; the other columns to the row."""
     rows, units = 6000, 6000 // size
-    by = {"age": rng.integers(18, 78, units), "region": rng.integers(4, size=units), "income": rng.lognormal(size=units)}
+    by = {
+        "age": rng.integers(18, 78, units),
+        "region": rng.integers(4, size=units),
+        "income": rng.lognormal(size=units),
+    }
     by = {name: values.repeat(size) for name, values in by.items()}
     by |= {"channel": rng.integers(3, size=rows), "hour": rng.random(rows)}
     signal, weak = noise(rng, size, rows), (by["age"] > 60) & (by["region"] == 2)
@@ -72,7 +76,8 @@ def at_the_margin(rng: np.random.Generator, size: int) -> dict[str, bool]:
     truth, shared = noise(rng, size, rows) > 0, noise(rng, size, rows)
     gaps = {"live": 1.5, "new": 1.35}
     models = {
-        name: {"y_score": gap * (truth - 0.5) + 0.8 * shared + 0.6 * noise(rng, size, rows)} for name, gap in gaps.items()
+        name: {"y_score": gap * (truth - 0.5) + 0.8 * shared + 0.6 * noise(rng, size, rows)}
+        for name, gap in gaps.items()
     }
     for metric, scale in (("roc_auc", np.sqrt(2)), ("accuracy", 2)):
         live, new = (special.ndtr(gap / scale) for gap in gaps.values())

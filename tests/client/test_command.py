@@ -50,3 +50,10 @@ def test_bad_input_exits_with_2(capsys, arguments, words):
 
 def test_a_missing_server_is_no_failed_gate(capsys):
     assert run(capsys, "metrics/regression", SOLUBILITY, "--url", f"http://127.0.0.1:{free_port()}")[0] == 4
+
+
+@pytest.mark.parametrize(("limit", "code", "said"), [(0.9, 0, "passes"), (0.6, 1, "fails"), (0.73, 3, "inconclusive")])
+def test_a_gate_sets_the_exit_code(capsys, limit, code, said):
+    spec = json.loads(SPEC) | {"gate": {"rules": [{"metric": "rmse", "at_most": limit}]}}
+    ended, out, _ = run(capsys, "metrics/regression", SOLUBILITY, "--spec", json.dumps(spec))
+    assert ended == code and said in out.splitlines()[3]

@@ -16,13 +16,13 @@ from tenfold.studies.learning_curve.step import CurvePoint, Found
 from tenfold.studies.learning_curve.training_sets import ROUNDS, TrainingSets, from_dataset, from_problems, usual_sizes
 from tenfold.studies.learning_curve.trends import LearningCurves, Trend
 from tenfold.studies.parts import Batch
-from tenfold.studies.setup import CandidateResult, Choosing, Setup, StudyRequest, set_up
+from tenfold.studies.setup import CandidateResult, Choosing, Setup, WeightedStudyRequest, set_up
 from tenfold.studies.sizes import TrainSize, check_sweep, sized_problem
 from tenfold.studies.study import Outcome, Part, Plan, Study, StudyResult
 from tenfold.tables import Table
 
 
-class LearningCurveRequest(StudyRequest):
+class LearningCurveRequest(WeightedStudyRequest):
     train_size: TrainSize | None = None
     """Rows in a training set, or their share of the largest there can be. Left out, six sizes from a tenth up."""
     resampling: Resampling | None = None
