@@ -15,7 +15,7 @@ from tenfold.tables import Labels, canonical, likeness
 ScoreType = Literal["positive_class", "predicted_class"]
 _ROUNDED = 0.005
 """How far a probability that was rounded to two decimals can be off."""
-_OVERSHOOT = 0.002
+OVERSHOOT = 0.002
 """How far rounding may take probabilities beyond 0 or 1, as a share of their range."""
 _LONGEST_AFFIX = 60
 _SCORE_PREFIX = re.compile(r"^\.?(?:p|pred|prob|proba|probability|score)[_. ]", re.IGNORECASE)
@@ -105,45 +105,11 @@ def _refuse_negative_column(given: Any, negative: Label, pointer: str) -> None:
         )
 
 
-def of_positive_class(scores: Floats, said_positive: Any, score_type: ScoreType | None, pointer: str) -> Floats:
-    """One column as the positive class's scores, given which rows were predicted positive.
-
-    PyCaret, Hugging Face pipelines and others give the probability of the predicted class. That is high whichever
-    class was predicted, and no threshold on it gives the predictions.
-    """
-    if score_type == "positive_class":
-        return scores
-    column, low, high = scores[:, 0], scores.min(), scores.max()
-    whole = 100.0 if low >= 50 and high <= 100 else 1.0
-    bounded = low >= 0 and high <= whole * (1 + _OVERSHOOT)
-    if score_type == "predicted_class":
-        if not bounded:
-            raise InputError(f'{pointer} must hold probabilities from 0 to 1 to be of the "predicted_class".', pointer)
-        return np.where(said_positive, column / whole, 1 - column / whole)[:, None]
-    if bounded and _high_for_both(column, said_positive, whole / 2):
-        raise InputError(
-            f"{pointer} is above a half even where the negative class was predicted, so it seems to be the score of "
-            'the predicted class. If so, set `score_type` to "predicted_class"; if not, to "positive_class".',
-            pointer,
-            score_type=["predicted_class", "positive_class"],
-        )
-    return scores
-
-
-def _high_for_both(scores: Floats, said_positive: Any, half: float) -> bool:
-    if np.count_nonzero(scores >= half) < 0.75 * len(scores):
-        return False
-    of_positives, of_negatives = scores[said_positive], scores[~said_positive]
-    if not len(of_negatives) or np.mean(of_negatives > half) < 0.75:
-        return False
-    return not len(of_positives) or bool(of_positives.max() >= half and of_negatives.max() > of_positives.min())
-
-
 def as_probabilities(scores: Floats, pointer: str, warnings: list[Notice]) -> Floats | None:
     """The scores if they are probabilities, clipped where rounding took them past 0 or 1. Never rescaled."""
     low, high = scores.min(), scores.max()
     beyond = max(-low, high - 1)
-    if beyond > _OVERSHOOT * min(high - low, 1):
+    if beyond > OVERSHOOT * min(high - low, 1):
         return None
     off = 0.0 if scores.shape[-1] == 1 else float(np.abs(np.einsum("...k->...", scores) - 1).max())
     if off > min(_ROUNDED * scores.shape[-1], 0.1) + 1e-9:

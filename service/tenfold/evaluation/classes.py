@@ -16,11 +16,10 @@ from tenfold.evaluation.class_scores import (
     at_least,
     by_class,
     named_by_class,
-    of_positive_class,
 )
 from tenfold.evaluation.off_list import over_listed_classes, with_off_list_costs
 from tenfold.evaluation.rows import Kept, MetricsRequest, keep_rows
-from tenfold.evaluation.score_owner import refuse_reversed, refuse_unpaired
+from tenfold.evaluation.score_owner import of_positive_class, refuse_unpaired
 from tenfold.metrics.metric import Metric
 from tenfold.metrics.registry import find_metrics, lacks_positive, metrics_for
 from tenfold.metrics.sample import Options, Rows
@@ -192,10 +191,7 @@ class _SentScores:
         warnings.extend(about_hard_scores(scores, labels.classes, pointer))
         if predicted is None or not one_column:
             return scores
-        read = of_positive_class(scores, predicted == positive, self.score_type, pointer)
-        if self.score_type is None:
-            refuse_reversed(read[:, 0], predicted == positive, pointer)
-        return read
+        return of_positive_class(scores, predicted == positive, self.score_type, pointer)
 
 
 def completed(labels: Labels, named: Sequence[GivenLabel], positive: GivenLabel | None) -> Labels:

@@ -6,6 +6,7 @@ import numpy as np
 
 from tenfold.arrays import Floats
 from tenfold.errors import InputError
+from tenfold.evaluation.class_scores import OVERSHOOT, ScoreType
 from tenfold.tables import Fields
 from tenfold.tables.identifiers import name_words
 
@@ -13,7 +14,42 @@ _ANSWERS = {"label", "class", "pred", "predict", "predicted", "prediction"}
 _FEWEST_ROWS, _FEWEST_A_SIDE = 20, 3
 
 
-def refuse_reversed(scores: Floats, said_positive: Any, pointer: str) -> None:
+def of_positive_class(scores: Floats, said_positive: Any, score_type: ScoreType | None, pointer: str) -> Floats:
+    """One column as the positive class's scores, given which rows were predicted positive.
+
+    PyCaret, Hugging Face pipelines and others give the probability of the predicted class. That is high whichever
+    class was predicted, and no threshold on it gives the predictions.
+    """
+    if score_type == "positive_class":
+        return scores
+    column, low, high = scores[:, 0], scores.min(), scores.max()
+    whole = 100.0 if low >= 50 and high <= 100 else 1.0
+    bounded = low >= 0 and high <= whole * (1 + OVERSHOOT)
+    if score_type == "predicted_class":
+        if not bounded:
+            raise InputError(f'{pointer} must hold probabilities from 0 to 1 to be of the "predicted_class".', pointer)
+        return np.where(said_positive, column / whole, 1 - column / whole)[:, None]
+    if bounded and _high_for_both(column, said_positive, whole / 2):
+        raise InputError(
+            f"{pointer} is above a half even where the negative class was predicted, so it seems to be the score of "
+            'the predicted class. If so, set `score_type` to "predicted_class"; if not, to "positive_class".',
+            pointer,
+            score_type=["predicted_class", "positive_class"],
+        )
+    _refuse_reversed(column, said_positive, pointer)
+    return scores
+
+
+def _high_for_both(scores: Floats, said_positive: Any, half: float) -> bool:
+    if np.count_nonzero(scores >= half) < 0.75 * len(scores):
+        return False
+    of_positives, of_negatives = scores[said_positive], scores[~said_positive]
+    if not len(of_negatives) or np.mean(of_negatives > half) < 0.75:
+        return False
+    return not len(of_positives) or bool(of_positives.max() >= half and of_negatives.max() > of_positives.min())
+
+
+def _refuse_reversed(scores: Floats, said_positive: Any, pointer: str) -> None:
     """A threshold that gives the predictions upside down shows the wrong column of `predict_proba`."""
     positives = np.count_nonzero(said_positive)
     if len(scores) < _FEWEST_ROWS or min(positives, len(scores) - positives) < _FEWEST_A_SIDE:
