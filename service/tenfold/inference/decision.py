@@ -39,7 +39,9 @@ def decision_curve(sample: Sample, design: SamplingDesign, confidence: float | N
     thresholds = np.concatenate([*(steps for steps in _FINER if 0 < prevalence < 50 * steps[0]), _PERCENTS])
     passed, sums = np.empty(len(rows), np.uint8), np.zeros((2, 2, len(thresholds) + 1))
     guesses = thresholds.searchsorted(np.arange(_GUESSES + 1) / _GUESSES, side="right")
-    _tally(rows.score(rows.focus), positive, row_weights(sample), np.append(thresholds, np.inf), guesses, passed, sums)
+    _accumulate(
+        rows.score(rows.focus), positive, row_weights(sample), np.append(thresholds, np.inf), guesses, passed, sums
+    )
     (false, true), squares = np.cumsum(sums[..., :0:-1], axis=-1)[..., ::-1] / design.total
     odds = thresholds / (1 - thresholds)
     benefit = true - odds * false
@@ -107,7 +109,7 @@ def _group_products(
     writes(np.uint8),
     writes(np.float64, 3),
 )
-def _tally(
+def _accumulate(
     probabilities: Floats,
     positive: Bools,
     weights: Floats,

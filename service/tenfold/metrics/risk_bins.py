@@ -42,7 +42,7 @@ def risk_bins(sample: Sample) -> RiskBins:
     """For one set of rows. Probabilities are clipped at machine epsilon, as for the log loss."""
     rows = sample.rows
     cell_of_row, moments = np.empty(len(rows), np.uint16), np.zeros((2 * BINS, 3))
-    _tally(rows.score(rows.focus), is_positive(rows), row_weights(sample), cell_of_row, moments)
+    _accumulate(rows.score(rows.focus), is_positive(rows), row_weights(sample), cell_of_row, moments)
     cells = np.flatnonzero(moments[:, 0] > 0)
     weights, sums, squares = moments[cells].T
     mean = sums / weights
@@ -58,7 +58,9 @@ def row_weights(sample: Sample) -> Floats:
 
 
 @kernel(reads(np.float64, 1, "A"), reads(np.bool_), reads(np.float64, 1, "A"), writes(np.uint16), writes(np.float64, 2))
-def _tally(probabilities: Floats, positive: Bools, weights: Floats, cells: NDArray[np.uint16], moments: Floats) -> None:
+def _accumulate(
+    probabilities: Floats, positive: Bools, weights: Floats, cells: NDArray[np.uint16], moments: Floats
+) -> None:
     for row in range(len(probabilities)):
         odds = probabilities[row] / max(1 - probabilities[row], EPSILON)
         bits = np.float64(odds if odds > EPSILON else EPSILON).view(np.int64)

@@ -145,12 +145,12 @@ def bincount(places: Ints, weights: Floats | None, width: int) -> Floats:
     sums = np.zeros((*places.shape[:-1], width))
     rows = places.shape[-1]
     if rows:
-        _tally(places.reshape(-1, rows), weights.reshape(-1, rows), sums.reshape(-1, width))
+        _accumulate(places.reshape(-1, rows), weights.reshape(-1, rows), sums.reshape(-1, width))
     return sums
 
 
 @kernel(reads(np.int64, 2, "A"), reads(np.float64, 2, "A"), writes(np.float64, 2))
-def _tally(places: Ints, weights: Floats, sums: Floats) -> None:
+def _accumulate(places: Ints, weights: Floats, sums: Floats) -> None:
     for batch in range(places.shape[0]):
         for row in range(places.shape[1]):
             sums[batch, np.uint64(places[batch, row])] += weights[batch, row]

@@ -18,11 +18,16 @@ from tenfold.tables import canonical
 
 class EstimatorPredictor(Predictor):
     def predict(self, family: Sequence[Candidate]) -> Iterator[Fit]:
+        """It is asked for each row once and in order, as `/splits` lists them, since rounding may depend on that."""
+        query, places = np.unique(self.query, return_inverse=True)
         for candidate in family:
             assert candidate.external is not None
             self.caught.clear()
             try:
-                yield Fit(self._answer(candidate.external), unconverged=bool(self.caught))
+                values, scores, _ = self._answer(candidate.external, query)
+                yield Fit(
+                    Answer(values[places], None if scores is None else scores[places]), unconverged=bool(self.caught)
+                )
             except Exception as error:
                 yield Fit(failure=cause(error) + self._withheld(candidate.external, str(error)))
 
@@ -32,15 +37,15 @@ class EstimatorPredictor(Predictor):
         name = next((name for name in names if repr(name) in message), None)
         return "" if name is None else f". It was not given the column {name!r}; list that in its `features`."
 
-    def _answer(self, external: External) -> Answer:
+    def _answer(self, external: External, query: Ints) -> Answer:
         own, data = external.source, self.columns.data
         assert isinstance(own, OwnEstimator)
         y = data.y[self.train] if data.classes is None else _as_array(data.classes)[data.y[self.train]]
         with load("sklearn:config_context")(**own.config), openmp(len(self.train) * max(len(external.columns), 1)):
             model = own.build(external.choices, self.seed)
             model.fit(self._rows(own, external, self.train), y)
-            X = self._rows(own, external, self.query)
-            predicted = _checked(model.predict(X), "predict", len(self.query), 1)[:, 0]
+            X = self._rows(own, external, query)
+            predicted = _checked(model.predict(X), "predict", len(query), 1)[:, 0]
             if data.classes is None:
                 return Answer(_finite(predicted, "predict"))
             if not self.scores or own.output == "predictions":
@@ -51,7 +56,7 @@ class EstimatorPredictor(Predictor):
             scores = np.asarray(getattr(model, method)(X))
         if scores.ndim == 1 and len(seen) == 2:
             scores = np.column_stack([probabilities - scores, scores])
-        scores = _finite(_checked(scores, method, len(self.query), len(seen)), method)
+        scores = _finite(_checked(scores, method, len(query), len(seen)), method)
         if probabilities and not are_probabilities(scores):
             raise ValueError("predict_proba gave rows that are not probabilities summing to 1.")
         return Answer(self._positions(predicted), in_all_classes(scores, seen, len(data.classes), probabilities))

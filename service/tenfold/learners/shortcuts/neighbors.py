@@ -58,7 +58,7 @@ class NeighborSearch:
         weights = 1 / np.maximum(distances, 1e-300) if self.weighted else np.ones(distances.shape)
         answers, totals, done = {}, np.zeros((1, 1)), 0
         for size in possible:
-            totals = totals + self._tally(neighbors[:, done:size], weights[:, done:size])
+            totals = totals + self._accumulate(neighbors[:, done:size], weights[:, done:size])
             doubtful = (by_tree if self._uses_tree(size) else by_brute)[:, size - 1]
             answers[size], done = self._answer(totals, size, doubtful), size
         return [answers.get(size) for size in sizes]
@@ -104,7 +104,7 @@ class NeighborSearch:
             tied &= np.bincount(runs.ravel(), harmful.ravel())[runs] > 0
         return tied | (squares[:, :1] <= _TOUCHING * norms) if self.weighted else tied
 
-    def _tally(self, neighbors: Ints, weights: Floats) -> Floats:
+    def _accumulate(self, neighbors: Ints, weights: Floats) -> Floats:
         """For each row, the weight of each class; or the weighted sum of the targets, and the weight."""
         targets, classes = self.training.y[neighbors], self.training.classes
         if classes is None:
@@ -144,7 +144,7 @@ class NeighborSearch:
     def _ask_again(self, rows: Floats, size: int) -> Floats:
         distances, neighbors = (self._tree.query if self._uses_tree(size) else self._brute.kneighbors)(rows, size)
         if not self.weighted:
-            return self._tally(neighbors, np.ones(distances.shape))
+            return self._accumulate(neighbors, np.ones(distances.shape))
         touching = distances == 0
         weights = np.where(touching[:, :1], touching, 1 / np.where(touching, 1, distances))
-        return self._tally(neighbors, weights)
+        return self._accumulate(neighbors, weights)
