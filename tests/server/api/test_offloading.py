@@ -20,7 +20,7 @@ from tests.server.jobs.toy import is_gone, until
 
 @pytest.fixture(scope="module")
 def pool():
-    pool = Pool.for_requests(cores=1)
+    pool = Pool.for_requests(cores=2)
     pool.start()
     yield pool
     pool.stop()
@@ -51,6 +51,10 @@ def body(messages):
     return b"".join(message.get("body", b"") for message in messages)
 
 
+def test_the_readers_have_every_core_although_the_fork_server_has_one(pool):
+    assert list(body(asyncio.run(ask(pool, toy.count_threads)))) == [2, 2]
+
+
 def test_a_long_answer_comes_back_whole_in_pieces(pool):
     content = bytes(range(256)) * (CHUNK_BYTES // 100)
     head, *pieces = asyncio.run(ask(pool, toy.echo, content))
@@ -72,7 +76,7 @@ def test_another_owner_gets_past_endless_requests_which_stop_when_their_client_h
             *(ask(pool, toy.spin, trail, hang_up=hang_up, max_request_seconds=600) for _ in range(8))
         )
         await asyncio.to_thread(
-            until, lambda: pool.worker_counts()["busy"] == len(trail.read_text().split()) == 1 + SPARES
+            until, lambda: pool.worker_counts()["busy"] == len(trail.read_text().split()) == 2 + SPARES
         )
         assert body(await ask(pool, toy.echo, b"mine", owner="bob")) == b"mine"
         hang_up.set()

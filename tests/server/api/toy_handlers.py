@@ -6,11 +6,18 @@ import signal
 import time
 from pathlib import Path
 
+import polars as pl
+import pyarrow as pa
+
 from tenfold.server.handlers.context import Reply
 
 
 def echo(context, body):
     return Reply(body)
+
+
+def count_threads(context):
+    return Reply(bytes([pl.thread_pool_size(), pa.cpu_count()]))
 
 
 def spin(context, trail):

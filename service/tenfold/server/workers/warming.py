@@ -43,6 +43,7 @@ def warm_for_requests(cores: int) -> None:
     os.nice(REQUEST_NICENESS)
     machine.reuse_freed_memory()
     os.environ["POLARS_MAX_THREADS"] = str(cores)
+    pl.Config.reload_env_vars()
     pa.set_cpu_count(cores)
     threadpool_limits(cores, "blas")
     metrics.warm()
