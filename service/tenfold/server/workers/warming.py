@@ -17,8 +17,8 @@ from tenfold.tables import SAMPLES, TableSpec
 from tenfold.tables.files import read_table
 from tenfold.tables.samples import sample_table
 
-REQUEST_NICENESS, FIT_NICENESS = 5, 10
-"""The web process comes first, then requests, which someone waits for, and then fits."""
+FIT_NICENESS = 10
+"""Fits yield to requests, which must stay quick while the fits fill every core."""
 
 
 def preload() -> None:
@@ -39,8 +39,7 @@ def warm_for_jobs() -> None:
 
 
 def warm_for_requests(cores: int) -> None:
-    """A request is one task, so its libraries get every core. Threads inherit the priority, so that comes first."""
-    os.nice(REQUEST_NICENESS)
+    """A request is one task, so its libraries get every core."""
     machine.reuse_freed_memory()
     os.environ["POLARS_MAX_THREADS"] = str(cores)
     pl.Config.reload_env_vars()
