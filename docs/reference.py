@@ -1,14 +1,13 @@
 """Prints reference.md from the registries and the settings: `make reference`."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from inspect import cleandoc
 from typing import Any, get_args
 
 from tenfold import learners, metrics, synthetic
 from tenfold.resampling import Resampling
 from tenfold.server.settings import Settings
-from tenfold.studies import STUDIES
 
 Schemas = Mapping[str, Mapping[str, Any]]
 
@@ -27,45 +26,24 @@ def defaults(schemas: Schemas) -> str:
     )
 
 
-def bounds(metric: metrics.MetricEntry) -> str:
-    low, high = metric.minimum, metric.maximum
-    return f"{'−∞' if low is None else f'{low:g}'} to {'∞' if high is None else f'{high:g}'}"
+def tasks(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else "both"
 
 
 def lines() -> Iterator[str]:
     yield "# Reference\n"
-    yield "`make reference` writes this page from the code. `/docs` and `/v1/catalog` add each parameter's"
-    yield "type, range and meaning."
-    yield from table(
-        "Endpoints that compute",
-        "Path | Gives",
-        [(f"`/v1/metrics/{each.name}`", each.summary) for each in metrics.ENDPOINTS.values()]
-        + [(f"`/v1/studies/{each.kind}`", each.summary) for each in STUDIES.values()],
-    )
+    yield "`make reference` writes this page from the code. `GET /v1/catalog/{metrics,learners,steps,problems}` adds"
+    yield "each metric's range and needs, and each parameter with its default."
     for task in ("classification", "regression"):
         yield from table(
             f"Metrics for {task}",
-            "Name | Meaning | Better | Range | Needs | Over folds",
-            (
-                (
-                    f"`{each.name}`",
-                    each.description,
-                    each.direction,
-                    bounds(each),
-                    each.needs + ", `positive`" * each.needs_positive,
-                    "pooled" if each.pooled else "averaged",
-                )
-                for each in metrics.catalog()
-                if each.task == task
-            ),
+            "Name | Meaning | Better",
+            ((f"`{each.name}`", each.description, each.direction) for each in metrics.catalog() if each.task == task),
         )
     yield from table(
         "Learners",
-        "Type | Meaning | Tasks | Parameters and defaults",
-        (
-            (f"`{each.type}`", each.summary, ", ".join(each.tasks), defaults(each.parameters))
-            for each in learners.catalog()
-        ),
+        "Type | Meaning | Tasks",
+        ((f"`{each.type}`", each.summary, tasks(each.tasks)) for each in learners.catalog()),
     )
     yield from table(
         "Preprocessing steps",
@@ -86,11 +64,8 @@ def lines() -> Iterator[str]:
     )
     yield from table(
         "Problems",
-        "Name | Meaning | Tasks | Parameters and defaults",
-        (
-            (f"`{each.name}`", each.summary, ", ".join(each.tasks), defaults(each.params))
-            for each in synthetic.catalog()
-        ),
+        "Name | Meaning | Tasks",
+        ((f"`{each.name}`", each.summary, tasks(each.tasks)) for each in synthetic.catalog()),
     )
     yield from table(
         "Settings",

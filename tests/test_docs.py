@@ -30,8 +30,16 @@ def run(command, script, server):
     return ran.stdout
 
 
+def answered_examples(page):
+    """Each request whose answer the page shows, with that answer."""
+    return re.findall(
+        r"^```sh\n([^`]*)```\n\nThe answer, abridged:\n\n```json\n([^`]*)```", page.read_text(), re.MULTILINE
+    )
+
+
 def curl_examples(page):
-    return [block for block in blocks(page, "sh") if "localhost:8000" in block]
+    answered = dict(answered_examples(page))
+    return [block for block in blocks(page, "sh") if "localhost:8000" in block and block not in answered]
 
 
 @needs_curl
@@ -56,18 +64,18 @@ def assert_abridges(shown, real):
         for key, value in shown.items():
             assert_abridges(value, real[key])
     elif isinstance(shown, list):
-        for value, counterpart in zip(shown, real, strict=True):
+        for value, counterpart in zip(shown, real[: len(shown)], strict=True):
             assert_abridges(value, counterpart)
     else:
         assert shown == (pytest.approx(real, rel=0.01) if isinstance(real, float) else real)
 
 
 @needs_curl
-def test_the_readme_shows_the_real_answer(server):
-    patient = curl_examples(PAGES[0])[0].replace("curl", "curl -H 'Prefer: wait=60'", 1)
-    assert_abridges(
-        json.loads(blocks(PAGES[0], "json")[0]), json.loads(run(["bash", "-c"], STRICT_SHELL + patient, server))
-    )
+@pytest.mark.parametrize("page", [page for page in PAGES if answered_examples(page)], ids=lambda page: page.name)
+def test_the_answers_shown_are_the_real_ones(page, server):
+    for request, shown in answered_examples(page):
+        patient = request.replace("curl", "curl -H 'Prefer: wait=60'", 1)
+        assert_abridges(json.loads(shown), json.loads(run(["bash", "-c"], STRICT_SHELL + patient, server)))
 
 
 @each_page

@@ -3,7 +3,7 @@
 A row counts twice. The variance T of the rows' influence values covers it as a test case, and already holds the effect
 of training row j on the loss of row i. It misses the covariance with the effect of i on j, which is at most as large
 again (Cauchy-Schwarz). A fit leaves out 1/K of the rows, so K − 1 times the variance of a row's loss over repeats
-measures the size of that effect. It is part of T, which caps it. `docs/error-estimates.md` gives the formula.
+measures the size of that effect. It is part of T, which caps it. `docs/methods.md` gives the formula.
 """
 
 import math
