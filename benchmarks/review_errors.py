@@ -41,17 +41,27 @@ def search(rng: np.random.Generator, size: int, planted: bool) -> tuple[Any, np.
     signal, weak = noise(rng, size, rows), (by["age"] > 60) & (by["region"] == 2)
     truth = 0.9 * signal + noise(rng, size, rows) > 0.5
     risk = special.ndtr(0.9 * np.where(weak & planted, noise(rng, size, rows), signal) - 0.5)
-    asked = {"metrics": ["brier"] if planted else ["brier", "roc_auc"], "curves": False, "weak_segments": True}
+    asked = {"metrics": ["brier"], "curves": False, "weak_segments": True}
     return ask("classification", size, rows, y_true=truth, y_score=risk, by=by, **asked), weak, by
 
 
 def pure_noise(rng: np.random.Generator, size: int) -> dict[str, bool]:
-    result = search(rng, size, planted=False)[0]
-    return {"Noise yields a weak segment": bool(result.weak_segments)} | {
-        f"Noise yields a clear gap in {name}, in any of 19 segments": any(
-            each.gaps[name].p_adjusted < 0.05 for each in result.segments
-        )
-        for name in ("brier", "roc_auc", "selection_rate")
+    return {"Noise yields a weak segment": bool(search(rng, size, planted=False)[0].weak_segments)}
+
+
+def equal_segments(rng: np.random.Generator, size: int) -> dict[str, bool]:
+    """Segments of about 20 to 1,000 rows. Half of the groups lie in one segment, and the others reach across them."""
+    rows, shares = 2000, [0.5, 0.25, 0.12, 0.08, 0.04, 0.01]
+    whole = rng.choice(6, rows // size, p=shares).repeat(size)
+    by = {"segment": np.where(np.arange(rows) < rows // 2, whole, rng.choice(6, rows, p=shares))}
+    signal = noise(rng, size, rows)
+    truth, risk = 0.9 * signal + noise(rng, size, rows) > 0.5, special.ndtr(0.9 * signal - 0.5)
+    asked = {"metrics": ["recall", "roc_auc", "brier"], "curves": False}
+    segments = ask("classification", size, rows, y_true=truth, y_score=risk, by=by, **asked).segments
+    adjusted = {name: [each.gaps[name].p_adjusted for each in segments] for name in segments[0].gaps}
+    return {
+        f"Any of six equal segments has a clear gap in {name}": any(p is not None and p < 0.05 for p in own)
+        for name, own in adjusted.items()
     }
 
 
@@ -101,6 +111,7 @@ def same_recipe(rng: np.random.Generator, size: int) -> dict[str, bool]:
 
 TRIALS: dict[str, tuple[Trial, int]] = {
     "noise": (pure_noise, 200),
+    "gaps": (equal_segments, 500),
     "planted": (planted, 100),
     "gates": (at_the_margin, 1000),
     "runs": (same_recipe, 1000),

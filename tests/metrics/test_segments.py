@@ -193,3 +193,14 @@ def test_bad_segments_are_refused(fields, said):
     table = TABLE.with_row_index("number").with_columns(name=pl.format("p{}", "number"))
     with pytest.raises(InputError, match=said):
         ask_table("classification", table, **fields)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 5, 70])
+@pytest.mark.parametrize("design", [{}, {"groups": "region"}, {"folds": "fold"}, {"bootstrap_rounds": 10}])
+def test_tiny_tables_and_empty_columns_are_answered(rows, design):
+    table = TABLE.head(rows).with_columns(empty=None, y_pred="y_score", far=(pl.col("other") - 0.5) * 1e300)
+    gate = {"each_segment": True, "rules": [{"metric": "mae", "at_most": 0.3}]}
+    asked = {"by": ["empty", "far"], "weak_segments": True, "gate": gate, "metrics": ["mae", "r2"]}
+    result = ask_table("regression", table, **asked, **design)
+    assert sum(each.n for each in result.segments) == 2 * rows and result.weak_segments == []
+    assert rows > 5 or result.gate.verdict == "inconclusive"

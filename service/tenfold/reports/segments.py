@@ -50,15 +50,15 @@ class SegmentView:
         yield from self._overtaken()
 
     def _selection(self) -> Iterator[str]:
-        """The column in which the share predicted positive differs most."""
+        """The column in which the share predicted positive differs most, by its surely lowest and highest segments."""
         if differing := [each for each in self.segments if self._clear_gap(each, "selection_rate")]:
             column = max(differing, key=lambda each: abs(self._clear_gap(each, "selection_rate"))).column
             rates = [
                 (self._figures(each).metrics["selection_rate"], each) for each in self.segments if each.column == column
             ]
-            rates.sort(key=lambda pair: pair[0].value or 0.0)
-            low, high = (f"{stated(rate)} for {quoted(each.description)}" for rate, each in (rates[0], rates[-1]))
-            yield f"The share predicted positive runs from {low} to {high}."
+            ends = min(rates, key=lambda pair: pair[0].upper or 1.0), max(rates, key=lambda pair: pair[0].lower or 0.0)
+            low, high = (f"{stated(rate)} for {quoted(each.description)}" for rate, each in ends)
+            yield f"The share predicted positive differs: it is {low}, and {high}."
 
     def _overtaken(self) -> Iterator[str]:
         metric = KNOWN_METRICS[self.metric]
@@ -144,7 +144,7 @@ def _p(value: float | None) -> Cell | None:
 
 def weak_finding(weak: Sequence[WeakSegment]) -> str:
     if not weak:
-        return "The search for weak segments found none that held up on the rows it had not seen."
+        return "The search found no weak segment whose excess error held up on rows that it had not seen."
     first = weak[0]
     more = " The search confirmed others too." if len(weak) > 1 else ""
     return (

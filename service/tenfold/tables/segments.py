@@ -13,7 +13,7 @@ from tenfold.errors import pointer_step
 from tenfold.schemas import Result
 from tenfold.tables.column import Column
 from tenfold.tables.features import read_typed
-from tenfold.tables.fields import Fields
+from tenfold.tables.fields import Fields, refuse_infinite
 from tenfold.tables.spelling import canonical
 
 MOST_LEVELS = 200
@@ -126,6 +126,7 @@ def _read(name: str, column: Column) -> SegmentColumn:
             f"has {len(typed.levels):,} different values, and `by` takes up to {MOST_LEVELS}. Merge them into fewer. "
             "If they name patients or other units, they belong in `groups`."
         )
+    refuse_infinite(column, typed.values)
     if typed.type == "number" and column.declared is None and _numbers_rows(typed.values):
         raise column.error(
             f"has {len(column):,} different whole numbers, as an identifier does, so `by` cannot make segments of it. "

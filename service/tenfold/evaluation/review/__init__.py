@@ -62,7 +62,7 @@ def review_sent(
             raise InputError("`weak_segments` needs `by`: the columns to search.", "/by")
         return Review(gate=gate and gate.judge(subject, []))
     columns = [column.take(subject.lines.distinct) for column in read_segment_columns(request.by, fields)]
-    cuts = cut(columns, sum(map(cells, subject.rows)))
+    cuts = cut(columns, len(subject.rows), sum(map(cells, subject.rows)))
     found = Review(gate=gate and gate.judge(subject, cuts))
     if request.weak_segments:
         metric = search_metric(subject, metrics)

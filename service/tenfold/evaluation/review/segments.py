@@ -21,7 +21,7 @@ from tenfold.schemas import Difference, Estimate
 from tenfold.tables.segments import SegmentColumn, in_words, values_in_words
 
 RANGES = 4
-MOST_SEGMENTS, MOST_WORK = 500, 1_000_000_000
+MOST_SEGMENTS, MOST_FIGURES, MOST_WORK = 500, 2_000, 1_000_000_000
 _MANY_ROWS, _SMALL_SHARE = 10_000, 0.45
 _NO_OTHERS = "All rows are in this segment."
 
@@ -39,7 +39,7 @@ class Cut:
         return np.equal(self.codes, self.code)
 
 
-def cut(columns: Sequence[SegmentColumn], predictions: int) -> list[Cut]:
+def cut(columns: Sequence[SegmentColumn], models: int = 1, predictions: int = 1) -> list[Cut]:
     """`predictions` counts those of all models, since each segment is set against all the others."""
     cuts = []
     for column in columns:
@@ -49,7 +49,7 @@ def cut(columns: Sequence[SegmentColumn], predictions: int) -> list[Cut]:
             value = rule[0].value if rule[0].op == "==" else values_in_words(rule)
             name = SegmentName(column=column.name, value=value, rule=rule, description=in_words(rule))
             cuts.append(Cut(name, bins.codes, code))
-    if len(cuts) > (most := min(MOST_SEGMENTS, max(MOST_WORK // predictions, RANGES + 1))):
+    if len(cuts) > (most := max(min(MOST_SEGMENTS, MOST_FIGURES // models, MOST_WORK // predictions), RANGES + 1)):
         raise InputError(
             f"`by` makes {len(cuts):,} segments, and this request can have {most:,}. Name fewer columns, or merge "
             "their rare values.",

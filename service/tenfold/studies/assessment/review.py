@@ -49,7 +49,7 @@ class StudyReview:
         columns = []
         if request.by is not None:
             columns = _named_columns(request.by, setup, Fields(table, limits, request))
-            cut(columns, len(setup.data) * min(len(candidates), MOST_DETAILED))
+            cut(columns, shown := min(len(candidates), MOST_DETAILED), shown * len(setup.data))
         elif request.weak_segments and not 0 < len(columns := list(_features(setup).values())) <= MOST_COLUMNS:
             raise InputError(f"`weak_segments` searches 1 to {MOST_COLUMNS} columns. Name them in `by`.", "/by")
         return cls(columns, request.by is not None, request.weak_segments, gate)
@@ -73,7 +73,7 @@ class StudyReview:
         whole = _subject(assessment, everyone, names)
         subject = whole.only([everyone.index(index) for index in shown])
         columns = [column.take(whole.lines.distinct) for column in self.columns]
-        cuts = cut(columns, 1) if self.by_segment and shown else []
+        cuts = cut(columns) if self.by_segment and shown else []
         found = Review(gate=self._judge(assessment, whole.only([*map(everyone.index, gated)]), gated, cuts))
         if cuts:
             segments = score_segments(subject, cuts, segment_metrics(subject, metrics))
