@@ -112,14 +112,14 @@ def same_recipe(rng: np.random.Generator, size: int) -> dict[str, bool]:
 TRIALS: dict[str, tuple[Trial, int]] = {
     "noise": (pure_noise, 200),
     "gaps": (equal_segments, 500),
-    "planted": (planted, 100),
+    "planted": (planted, 200),
     "gates": (at_the_margin, 1000),
     "runs": (same_recipe, 1000),
 }
 
 
 def rates(trial: Trial, samples: int) -> Iterator[tuple[object, ...]]:
-    found = [[trial(np.random.default_rng([size, seed]), size) for seed in range(samples)] for size in (1, GROUP)]
+    found = [[trial(np.random.default_rng([seed, size]), size) for seed in range(samples)] for size in (1, GROUP)]
     for event in found[0][0]:
         yield event, samples, *(f"{np.mean([each[event] for each in own]):.1%}" for own in found)
 

@@ -50,10 +50,11 @@ class Binned:
         return np.asarray(running[self.lasts + 1] - running[self.firsts])
 
 
-def costliest_rules(columns: Sequence[Binned], losses: Floats, weights: Floats, most: int) -> Iterator[list[Span]]:
+def costliest_rules(columns: Sequence[Binned], losses: Floats, weights: Floats, groups: Ints | None, most: int) -> Iterator[list[Span]]:
     """Sequential covering: take the rule with the highest penalised z², set its rows aside, and search the others.
 
-    `weights` have a mean of 1, or count rows. It stops where the best rule is no better than noise would give.
+    `weights` have a mean of 1, or count rows. It stops where the best rule is no better than noise would give, counting
+    the design effect of `groups`: each needless rule would cost the others power.
     """
     weights, losses = weights.copy(), losses / (np.abs(losses).max() or 1)
     for found in range(most):
@@ -62,6 +63,8 @@ def costliest_rules(columns: Sequence[Binned], losses: Floats, weights: Floats, 
         centred = losses - dot(weights, losses) / weights.sum()
         if (variance := dot(weights, centred**2) / weights.sum()) < 1e-24:
             return
+        if found and groups is not None:
+            variance = max(variance, np.square(np.bincount(groups, weights * centred)).sum() / weights.sum())
         score, rule = max(_best_rules(columns, weights * centred / np.sqrt(variance), weights))
         if score == -np.inf or (found and score < 0):
             return
@@ -75,19 +78,19 @@ def selected(codes: Sequence[Ints], rule: Sequence[Span]) -> Bools:
 
 def _best_rules(columns: Sequence[Binned], excess: Floats, weights: Floats) -> Iterator[tuple[float, list[Span]]]:
     """For each column and each pair, from their histograms."""
-    total, pairs = weights.sum(), list(combinations(range(len(columns)), 2))
+    total = weights.sum()
     for place, one in enumerate(columns):
         sums, sizes = (one.summed(bincount(one.codes, each, one.bins)) for each in (excess, weights))
         scores = _squared_z(sums, sizes, total) - one.penalties - 2 * np.log(len(columns))
         yield scores.max(), [_span(columns, place, scores.argmax())]
-    for a, b in pairs:
+    for a, b in combinations(range(len(columns)), 2):
         one, other = columns[a], columns[b]
         cells = one.codes * other.bins + other.codes
         sums, sizes = (
             one.summed(other.summed(bincount(cells, each, one.bins * other.bins).reshape(one.bins, -1).T).T)
             for each in (excess, weights)
         )
-        scores = _squared_z(sums, sizes, total) - one.penalties[:, None] - other.penalties - 2 * np.log(len(pairs))
+        scores = _squared_z(sums, sizes, total) - one.penalties[:, None] - other.penalties - 4 * np.log(len(columns))
         first, second = np.unravel_index(scores.argmax(), scores.shape)
         yield scores.max(), [_span(columns, a, first), _span(columns, b, second)]
 

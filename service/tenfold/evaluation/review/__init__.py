@@ -1,6 +1,7 @@
 """The questions of a model review: where does it fail, and may it ship?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,8 @@ def review_sent(
     request: ReviewRequest, fields: Fields, subject: Subject, metrics: Sequence[Metric], find: FindMetric
 ) -> Review:
     """For predictions that were sent. Call it before other work, since it may refuse the request."""
+    # A bootstrap of a few rows would be confident, and wrong.
+    subject = replace(subject, inference=replace(subject.inference, rounds=None))
     gate = CheckedGate.of(request, subject.names, find, subject.gives)
     if request.by is None:
         if request.weak_segments:

@@ -1,7 +1,7 @@
 """Every metric in each segment, with its gap to the other rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -80,7 +80,6 @@ def _adjust(tests: Sequence[Gap | Difference], family: int | None = None) -> Non
 class _SegmentScorer:
     def __init__(self, subject: Subject, metrics: Sequence[Metric]) -> None:
         self.subject, self.metrics = subject, metrics
-        self.unresampled = replace(subject, inference=replace(subject.inference, rounds=None))
 
     @np.errstate(all="ignore")
     def segment(self, cut: Cut) -> Segment:
@@ -102,7 +101,7 @@ class _SegmentScorer:
 
     @kept
     def whole(self) -> dict[Metric, list[Estimate]]:
-        models = self.unresampled.models(self.metrics)
+        models = self.subject.models(self.metrics)
         return {metric: models.estimates(metric) for metric in self.metrics}
 
 
@@ -129,7 +128,7 @@ class _Others:
 
     @kept
     def _rest(self) -> Subject:
-        return self.scorer.unresampled.part(self.outside)
+        return self.subject.part(self.outside)
 
     @kept
     def _masked(self) -> list[Sample]:

@@ -8,6 +8,7 @@ import numpy as np
 from tenfold.arrays import Bools, Floats, generator
 from tenfold.evaluation.review.schemas import Gap, WeakSegment
 from tenfold.evaluation.review.subject import Subject
+from tenfold.evaluation.rows import at
 from tenfold.inference.distributions import holm
 from tenfold.inference.sampling import in_order_of_rows
 from tenfold.inference.slices import Binned, costliest_rules, selected
@@ -59,7 +60,7 @@ def _tested(subject: Subject, bins: Sequence[Bins], metric: Metric, searched: Bo
     own = np.flatnonzero(searched)
     columns = [Binned.of(each.codes[own], len(each), each.column.levels is None) for each in bins]
     counted, found = np.ones(len(own)) if weights is None else weights[own], []
-    for spans in costliest_rules(columns, excess[own], counted, MOST_RULES):
+    for spans in costliest_rules(columns, excess[own], counted, at(subject.design.groups, own), MOST_RULES):
         meets = selected([each.codes for each in bins], spans)
         inside, outside = meets & ~searched, ~meets & ~searched
         if not (inside.any() and outside.any()):
