@@ -18,6 +18,7 @@ lint: $(VENV)/.lint
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks.metrics_speed
+	$(BIN)/python -m benchmarks.review_speed
 	$(BIN)/python -m benchmarks.studies_speed
 	$(BIN)/python -m benchmarks.everyday_speed
 	$(BIN)/python -m benchmarks.python_speed
