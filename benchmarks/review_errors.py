@@ -119,7 +119,7 @@ TRIALS: dict[str, tuple[Trial, int]] = {
 
 
 def rates(trial: Trial, samples: int) -> Iterator[tuple[object, ...]]:
-    found = [[trial(np.random.default_rng([seed, size]), size) for seed in range(samples)] for size in (1, GROUP)]
+    found = [[trial(np.random.default_rng([seed, size, 1]), size) for seed in range(samples)] for size in (1, GROUP)]
     for event in found[0][0]:
         yield event, samples, *(f"{np.mean([each[event] for each in own]):.1%}" for own in found)
 

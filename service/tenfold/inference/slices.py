@@ -50,7 +50,9 @@ class Binned:
         return np.asarray(running[self.lasts + 1] - running[self.firsts])
 
 
-def costliest_rules(columns: Sequence[Binned], losses: Floats, weights: Floats, groups: Ints | None, most: int) -> Iterator[list[Span]]:
+def costliest_rules(
+    columns: Sequence[Binned], losses: Floats, weights: Floats, groups: Ints | None, most: int
+) -> Iterator[list[Span]]:
     """Sequential covering: take the rule with the highest penalised z², set its rows aside, and search the others.
 
     `weights` have a mean of 1, or count rows. It stops where the best rule is no better than noise would give, counting

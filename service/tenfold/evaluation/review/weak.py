@@ -1,4 +1,4 @@
-"""Weak segments by sample splitting: rules are found on half of the rows or groups, and tested on the other half."""
+"""Weak segments by cross-fitting: each half of the rows or groups proposes rules, and the other half tests them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +12,7 @@ from tenfold.evaluation.rows import at
 from tenfold.inference.distributions import holm
 from tenfold.inference.sampling import in_order_of_rows
 from tenfold.inference.slices import Binned, costliest_rules, selected
+from tenfold.metrics.compiled import side_by_side
 from tenfold.metrics.mean_score import MEAN, as_scores
 from tenfold.metrics.metric import Metric
 from tenfold.metrics.sample import Sample, bincount
@@ -30,14 +31,22 @@ SEARCHED_BY = (
 def weak_segments(subject: Subject, columns: Sequence[SegmentColumn], metric: Metric) -> list[WeakSegment]:
     """For each model of `subject`. Holm's adjustment is over all the rules that were tested."""
     subject, bins = subject.at_level(subject.confidence), [column.bins(BINS) for column in columns]
-    searched = _half(subject)
-    tested = [
-        each for model in range(len(subject.names)) for each in _tested(subject.only([model]), bins, metric, searched)
-    ]
-    for each, adjusted in zip(tested, holm([each.gap.p_value for each in tested]), strict=True):
+    first = _half(subject)
+    searches = [(subject.only([model]), half) for model in range(len(subject.names)) for half in (first, ~first)]
+    found = side_by_side(lambda search: _tested(*search, bins, metric), searches, subject.design.rows)
+    tested = [each for own in found for each in own]
+    confirmed: list[tuple[WeakSegment, Bools]] = []
+    for (each, rows), adjusted in zip(tested, holm([each.gap.p_value for each, _ in tested]), strict=True):
         each.gap.p_adjusted = adjusted
-    confirmed = [each for each in tested if (p := each.gap.p_adjusted) is not None and p < 1 - subject.confidence]
-    return sorted(confirmed, key=lambda each: each.gap.p_adjusted or 0.0)
+        is_new = not any(each.model == other.model and _overlap(rows, its) for other, its in confirmed)
+        if is_new and adjusted is not None and adjusted < 1 - subject.confidence:
+            confirmed.append((each, rows))
+    return sorted((each for each, _ in confirmed), key=lambda each: each.gap.p_adjusted or 0.0)
+
+
+def _overlap(one: Bools, other: Bools) -> bool:
+    """Whether two rules are mostly one find."""
+    return 2 * np.count_nonzero(one & other) > min(np.count_nonzero(one), np.count_nonzero(other))
 
 
 def _half(subject: Subject) -> Bools:
@@ -49,8 +58,10 @@ def _half(subject: Subject) -> Bools:
     return np.equal(generator(subject.inference.seed, "weak_segments").permutation(units.max() + 1)[units] % 2, 0)
 
 
-def _tested(subject: Subject, bins: Sequence[Bins], metric: Metric, searched: Bools) -> list[WeakSegment]:
-    if searched.all():
+@np.errstate(all="ignore")
+def _tested(subject: Subject, searched: Bools, bins: Sequence[Bins], metric: Metric) -> list[tuple[WeakSegment, Bools]]:
+    """The rules that one half proposes, each with its rows and its figures from the other half."""
+    if searched.all() or not searched.any():
         return []
     rows, splits, weights = subject.rows[0], subject.lines.splits, subject.design.weights
     losses = _row_losses(subject, metric)
@@ -71,19 +82,18 @@ def _tested(subject: Subject, bins: Sequence[Bins], metric: Metric, searched: Bo
             adjusted = replace(subject, rows=[as_scores(rows, _beyond_class(subject, losses, outside))], offers={})
             p_value = max(p_value, _p_if_worse(_gap(adjusted, MEAN, inside, outside)[2], MEAN))
         rule = [condition for place, first, last in spans for condition in bins[place].rule(first, last)]
-        found.append(
-            WeakSegment(
-                rule=rule,
-                description=in_words(rule),
-                model=subject.names[0] or None,
-                n=_count(subject, meets),
-                n_tested=_count(subject, inside),
-                metric=metric.name,
-                inside=of_inside,
-                outside=of_outside,
-                gap=Gap(**{**dict(gap), "p_value": p_value}),
-            )
+        segment = WeakSegment(
+            rule=rule,
+            description=in_words(rule),
+            model=subject.names[0] or None,
+            n=_count(subject, meets),
+            n_tested=_count(subject, inside),
+            metric=metric.name,
+            inside=of_inside,
+            outside=of_outside,
+            gap=Gap(**{**dict(gap), "p_value": p_value}),
         )
+        found.append((segment, meets))
     return found
 
 
