@@ -61,7 +61,8 @@ def test_a_table_that_stacks_models_asks_for_their_column(home):
     truth = np.random.default_rng(0).normal(size=30)
     home.give({"model": ["a"] * 30 + ["b"] * 30, "y_true": [*truth, *truth], "y_pred": [*truth + 1, *truth + 3]})
     home.click(SCORE)
-    home.choose("Each line's model", "model")
+    home.see("“Each line's model”", "#settings")
+    home.click("Use model")
     home.click("Compare the models")
     assert home.figure("MAE") == 1
 

@@ -120,7 +120,8 @@ const TICKS = { features: "the ticked columns", exclude: "the unticked columns" 
 
 // The server's messages name a request's fields. On the page, those go by the labels of their controls.
 function inPageTerms(message) {
-  return message.replace(/`(\w+)`/g, (field, name) => {
+  return message.replace(/`\w+`|"\w+"(?=: )/g, (field) => {
+    const name = field.slice(1, -1);
     const label = own(SETTINGS, name)?.label ?? own(LABELS, name);
     return label ? `“${label}”` : (own(TICKS, name) ?? field);
   });
@@ -132,7 +133,11 @@ function settingControl(name) {
   const set = (chosen, delay) => choose({ [name]: chosen }, delay);
   const lost = FILE_SETTINGS.includes(name) && !state.file;
   const help = lost ? "To change this, choose the file again." : hint;
-  if (menu) return h("div", {}, field(label, select(value, menu, set, blank, { disabled: lost }), help));
+  if (menu) {
+    const [column] = suggested.length === 1 && menu.includes(suggested[0]) && value === undefined ? suggested : [];
+    const offer = column && button(`Use ${column}`, () => set(column), { className: "link" });
+    return h("div", {}, field(label, select(value, menu, set, blank, { disabled: lost }), help), offer);
+  }
   const oninput = ({ target }) => set(target.value || undefined, TYPING_MS);
   const input = h("input", { type, step: "any", value: value || "", disabled: lost || value === false, oninput });
   const all = typed([...new Set([...(listed(value || "") ?? []), ...suggested.map(String)])]);
