@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -14,7 +15,10 @@ from tests.servers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-STRICT_SHELL = 'set -eo pipefail; curl() { command curl -sS --fail-with-body --noproxy "*" "$@"; }\n'
+STRICT_SHELL = f"""set -eo pipefail
+curl() {{ command curl -sS --fail-with-body --noproxy "*" "$@"; }}
+tenfold() {{ {shlex.quote(sys.executable)} -m tenfold "$@"; }}
+"""
 needs_curl = pytest.mark.skipif(not shutil.which("curl") and not os.environ.get("CI"), reason="curl is not installed")
 
 
@@ -37,15 +41,15 @@ def answered_examples(page):
     )
 
 
-def curl_examples(page):
+def shell_examples(page):
     answered = dict(answered_examples(page))
-    return [block for block in blocks(page, "sh") if "localhost:8000" in block and block not in answered]
+    return [block for block in blocks(page, "sh") if block.startswith(("curl ", "tenfold run ")) and block not in answered]
 
 
 @needs_curl
-@pytest.mark.parametrize("page", [page for page in PAGES if curl_examples(page)], ids=lambda page: page.name)
-def test_curl_examples_run(page, server):
-    assert run(["bash", "-c"], STRICT_SHELL + "\n".join(curl_examples(page)), server)
+@pytest.mark.parametrize("page", [page for page in PAGES if shell_examples(page)], ids=lambda page: page.name)
+def test_shell_examples_run(page, server):
+    assert run(["bash", "-c"], STRICT_SHELL + "\n".join(shell_examples(page)), server)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
