@@ -43,7 +43,9 @@ def answered_examples(page):
 
 def shell_examples(page):
     answered = dict(answered_examples(page))
-    return [block for block in blocks(page, "sh") if block.startswith(("curl ", "tenfold run ")) and block not in answered]
+    return [
+        block for block in blocks(page, "sh") if block.startswith(("curl ", "tenfold run ")) and block not in answered
+    ]
 
 
 @needs_curl
