@@ -150,6 +150,26 @@ def test_a_metric_of_one_class_counts_the_class_shares_of_the_training():
         assert found.upper - found.lower == pytest.approx(factor * (fixed.upper - fixed.lower), rel=0.06)
 
 
+def test_a_metric_of_all_classes_counts_their_shares_in_proportion_to_the_imbalance():
+    truth = (np.arange(4000) % 4 == 0).astype(int)
+    predicted = np.where(np.random.default_rng(0).random(4000) < 0.7, truth, 1 - truth)
+    fixed = ask("classification", y_true=truth, y_pred=predicted).metrics["balanced_accuracy"]
+    found = classified("balanced_accuracy", truth, y_pred=predicted)
+    assert found.upper - found.lower == pytest.approx((1 + 2 / 3) ** 0.5 * (fixed.upper - fixed.lower), rel=0.02)
+
+
+def test_a_perfect_rate_counts_the_rows_that_it_is_a_rate_of():
+    truth = (np.arange(ROWS) < 20).astype(int)
+    t = stats.t.ppf(0.975, (1 / 20 + 1 / 180) ** 2 / (1 / (20**2 * 19) + 1 / (180**2 * 179)))
+    assert classified("recall", truth, y_pred=truth).lower == pytest.approx(20 / (20 + t**2))
+
+
+def test_confident_probabilities_allow_for_one_row_that_gave_the_truth_two_percent():
+    truth = np.arange(ROWS) % 2
+    found = classified("log_loss", truth, y_score=np.abs(truth - 1e-6 * (1 + np.arange(ROWS) % 3)))
+    assert found.upper == pytest.approx(stats.expon.ppf(0.975) * 4 / ROWS, rel=1e-3)
+
+
 def test_the_auc_of_few_positives_gets_delongs_divisor_and_welchs_degrees_of_freedom():
     truth = (np.arange(ROWS) < 10).astype(int)
     scores = np.random.default_rng(0).normal(size=ROWS) + 0.3 * truth

@@ -59,6 +59,35 @@ def test_other_tables_are_not_taken_for_stacks():
         assert ask_table("classification", pl.DataFrame(columns)).n == 200
 
 
+@pytest.mark.parametrize("name", ["class_id", "species"])
+def test_a_column_that_restates_many_even_classes_is_no_identifier(name):
+    truth = RNG.permutation(200) % 20
+    lines = pl.DataFrame({"y_true": truth, "y_pred": truth, name: truth + 100, "fold": np.arange(200) % 5})
+    assert ask_table("classification", lines, folds="fold").n == 200
+
+
+@pytest.mark.parametrize("models", [1, 2])
+@pytest.mark.parametrize("task", ["regression", "classification"])
+def test_repeats_without_a_row_id_never_count_as_more_rows(task, models):
+    lines = LONG.drop("setting").with_columns(fold=np.arange(3 * ROWS) // 12)
+    lines = lines if task == "regression" else lines.with_columns(pl.col("y_true", "y_pred") > 0)
+    lines = lines[np.concatenate([RNG.permutation(ROWS) + ROWS * repeat for repeat in range(3)])]
+    endpoint, settings = task, {"folds": "fold"}
+    if models > 1:
+        lines = pl.concat([lines.with_columns(learner=pl.lit(name)) for name in "ab"])
+        endpoint, settings = "comparison", settings | {"task": task, "model": "learner"}
+    with pytest.raises(InputError, match='"row_id": "number"'):
+        ask_table(endpoint, lines, **settings)
+    if task == "regression":
+        with pytest.raises(InputError, match="Every value of `y_true` occurs several times"):
+            ask_table(endpoint, lines.drop("number"), **settings)
+    assert [ask_table(endpoint, lines, row_id=each, **settings).n for each in ("number", False)] == [ROWS, 3 * ROWS]
+
+
+def test_a_column_of_folds_is_not_passed_over_in_silence():
+    assert '"folds": "fold"' in ask_table("regression", LONG.head(ROWS)).warnings[0].message
+
+
 def test_copies_of_a_row_add_no_evidence():
     once = ask("regression", y_true=TRUTH, y_pred=GUESSES[0], metrics=["mean_error"]).metrics["mean_error"]
     copies = LONG.with_columns(y_pred=np.tile(GUESSES[0], 3))

@@ -11,7 +11,7 @@ from pydantic import Field
 from tenfold.arrays import Floats, Ints
 from tenfold.errors import InputError
 from tenfold.evaluation.long_table import SentSplits, line_up
-from tenfold.evaluation.stacks import download_settings, is_download, refuse_stacks
+from tenfold.evaluation.stacks import download_settings, is_download, refuse_repeats, refuse_stacks
 from tenfold.inference.estimates import Inference, cells
 from tenfold.inference.sampling import SamplingDesign
 from tenfold.metrics.sample import Rows
@@ -142,6 +142,8 @@ def keep_rows(request: UnitsRequest, fields: Fields, truth: Any) -> Kept:
     if model or row_id or folds:
         kept = np.arange(fields.rows) if rows is None else rows
         lined = line_up(kept, truth, model, row_id, folds, request.missing == "drop")
+        if given["row_id"] is None and groups is None:
+            refuse_repeats(fields, truth, lined.lines[0], folds is not None)
         rows, names, splits = lined.lines.ravel(), lined.names, lined.splits
         distinct = lined.lines[0] if splits is None else lined.lines[0][splits.first]
         if unmatched := len(kept) - len(rows):
@@ -165,7 +167,8 @@ def keep_rows(request: UnitsRequest, fields: Fields, truth: Any) -> Kept:
 def _unused_columns(request: UnitsRequest, fields: Fields) -> Iterator[Notice]:
     """Unlike `y_true`, these names may mean something else in a table, so their columns count only when asked for."""
     for name in ("weights", "groups", "folds"):
-        if getattr(request, name, "") is None and (column := fields.default(None, name)) and column not in fields.used:
+        column = fields.default(None, name) or (name == "folds" and fields.default(None, "fold"))
+        if getattr(request, name, "") is None and column and column not in fields.used:
             message = f'The column {column!r} was not used. To use it, set "{name}": "{column}".'
             yield Notice(code="column_not_used", message=message)
 

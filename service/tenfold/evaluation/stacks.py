@@ -14,7 +14,7 @@ from tenfold.tables import Fields, Table
 from tenfold.tables.numbers import only_numbers
 
 _ROW = re.compile(r"\.?row[_ .]?(ids?|index|idx|number|no)?", re.IGNORECASE)
-_ID = re.compile(r"(.*[_ .])?(id|idx|index|key)|(?-i:.*[a-z]I[dD])|unnamed: 0", re.IGNORECASE)
+_ID = re.compile(r"(.*[_ .])?(id|idx|index|key)|(?-i:.*[a-z]I[dD])|case|unnamed: 0", re.IGNORECASE)
 _MODEL = re.compile(
     r"\.?(model|candidate|learner|algorithm|classifier|estimator|config|wflow)([_ .]?(id|name))?", re.IGNORECASE
 )
@@ -82,6 +82,31 @@ def refuse_stacks(fields: Fields, truth: Any, row_id: Ints | None, grouped: bool
                 raise _refusal(f"Every value of column {name[:60]!r} has the same `y_true`, row for row", name, None)
 
 
+def refuse_repeats(fields: Fields, truth: Any, lines: Ints, folded: bool) -> None:
+    """For the `lines` of one model, where no `row_id` is given. With folds, an identifier may have any name."""
+    table, own, named = fields.table, truth[lines], None
+    if table is not None and table.rows == len(truth):
+        unused = (name for name in table.names if name not in fields.used)
+        named = next((name for name in unused if _names_rows(table, name, truth, lines, folded)), None)
+    if named is None and not (folded and own.dtype.kind == "f" and _repeats_evenly(own)):
+        return
+    cause = f"Column {named[:60]!r} names each row" if named else "Every value of `y_true` occurs"
+    rows = f'"row_id": "{named[:60]}"' if named else "`row_id` to each line's row"
+    raise InputError(
+        f"{cause} several times for one model, so the lines are repeats, which must not count as more rows. Set {rows}. "
+        'If the lines really are different rows, set "row_id": false, or name related ones in `groups`.',
+        "/row_id",
+        row_id=filter(None, [named]),
+        groups=[],
+    )
+
+
+def _repeats_evenly(values: Any) -> bool:
+    """Whether many distinct values all occur a multiple of some number of times."""
+    counts = np.unique(values, return_counts=True)[1]
+    return bool(len(counts) > 2 * _LONGEST_PATTERN and np.gcd.reduce(counts) > 1)
+
+
 def _refusal(cause: str, model: str | None, row_id: str | None) -> InputError:
     rows = f'"row_id": "{row_id[:60]}"' if row_id else "`row_id`"
     named = f'"model": "{model[:60]}"' if model else "`model`"
@@ -106,15 +131,17 @@ def _codes(table: Table, name: str) -> Ints:
         return np.zeros(table.rows, dtype=np.int64)
 
 
-def _names_rows(table: Table, name: str, truth: Any) -> bool:
+def _names_rows(table: Table, name: str, truth: Any, lines: Ints | slice = slice(None), any_name: bool = False) -> bool:
     """Whether an identifier repeats, always with the same truth. Unless it is called "row", all equally often."""
-    if not (_ROW.fullmatch(name) or _ID.fullmatch(name)):
+    if not (any_name or _ROW.fullmatch(name) or _ID.fullmatch(name)):
         return False
-    codes = _codes(table, name)
+    codes, truth = _codes(table, name)[lines], truth[lines]
     counts = np.bincount(codes)
+    one, counts = np.empty(len(counts), dtype=truth.dtype), counts[counts > 0]
     if counts.max() < 2 or (not _ROW.fullmatch(name) and (counts.min() < counts.max() or counts.max() > len(counts))):
         return False
-    one = np.empty(len(counts), dtype=truth.dtype)
+    if truth.dtype.kind != "f" and len(counts) == len(np.unique(truth)):  # It only restates the class.
+        return False
     one[codes] = truth
     return bool(np.array_equal(one[codes], truth, equal_nan=True))
 
