@@ -113,6 +113,40 @@ def test_without_an_error_to_show_otherwise_a_group_errs_as_one():
     assert own.upper == pytest.approx(wilson(0, 40 * (Z / stats.t.ppf(0.975, 39)) ** 2)[1])
 
 
+def test_many_classes_get_wilsons_interval_at_the_trials_of_the_smoothed_variance():
+    hits = np.array([10, 10, 9, 8, 6])
+    matrix = np.diag(hits) + np.roll(np.diag(10 - hits), 1, axis=1)
+    own = found("classification", "balanced_accuracy", confusion_matrix=matrix.tolist(), labels=list(range(5)))
+    added = Z**2 / 8 * np.sqrt(2 / 5)
+    recalls = (hits + added) / (10 + 2 * added)
+    variance = np.sum(recalls * (1 - recalls) / (10 + 2 * added - 1)) / 5**2
+    assert [own.lower, own.upper] == pytest.approx(wilson(0.86, recalls.mean() * (1 - recalls.mean()) / variance))
+
+
+def test_weights_leave_no_more_than_kishs_rows_even_if_only_light_ones_erred():
+    rows = np.arange(200)
+    truth, weights = rows % 2, np.where(rows < 100, 1.0, 10.0)
+    own = found("classification", "error_rate", y_true=truth, y_pred=truth ^ (rows < 40), weights=weights)
+    assert [own.lower, own.upper] == pytest.approx(wilson(own.value, weights.sum() ** 2 / (weights @ weights)))
+
+
+def test_a_nearly_perfect_average_precision_counts_one_more_misjudged_positive():
+    truth = np.isin(np.arange(200), [*range(9), 10])
+    own = found("classification", "average_precision", y_true=truth, y_score=-np.arange(200))
+    assert own.lower == pytest.approx(wilson(own.value, 11)[0], abs=0.01)
+
+
+def test_the_auc_of_few_groups_gets_students_quantile():
+    truth, groups = np.arange(120) % 2, np.arange(120) // 30
+
+    def reach(confidence):
+        scores = normal(120) + truth * (groups % 2)
+        own = found("classification", "roc_auc", y_true=truth, y_score=scores, groups=groups, confidence=confidence)
+        return special.logit(own.upper) - special.logit(own.value)
+
+    assert reach(0.99) / reach(0.9) == pytest.approx(stats.t.ppf(0.995, 3) / stats.t.ppf(0.95, 3))
+
+
 def test_the_auc_of_a_small_minority_keeps_most_of_hanley_and_mcneils_variance():
     truth, scores = np.arange(200) < 10, np.append(np.full(10, 170.5), np.arange(190))
     own = found("classification", "roc_auc", y_true=truth, y_score=scores)
@@ -135,6 +169,20 @@ def test_a_difference_of_rates_on_few_rows_gives_each_model_half_a_row_of_doubt(
     own = gap("recall", truth, "y_pred", a, b, groups=np.arange(2000) % 1000)
     error = np.sqrt(0.5 * 0.5 / 10 + 2 * 0.5 / 10**2)
     assert own.upper - own.value == pytest.approx(stats.t.ppf(0.975, 20) * error, rel=2e-3)
+
+
+def test_a_paired_bootstrap_of_few_rows_gets_bessels_correction():
+    errors = np.abs(normal(2, 6))
+    own = gap("mae", np.zeros(6), "y_pred", *errors, task="regression", bootstrap_rounds=20_000)
+    assert own.upper - own.value == pytest.approx(margin(errors[0] - errors[1]), rel=0.02)
+
+
+def test_a_figure_that_rests_on_one_row_has_few_degrees_of_freedom():
+    """Resamples omit that row one time in e, and the degrees of freedom are the inverse of that share."""
+    rows = np.arange(100)
+    own = gap("precision", rows % 2, "y_pred", 1 * (rows == 1), 1 * (rows < 60), confidence=0.6)
+    error = (own.value - own.lower) / stats.t.ppf(0.8, np.e)
+    assert own.p_value == pytest.approx(2 * stats.t.sf(own.value / error, np.e), abs=1e-3)
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from tenfold.inference.blocks import Blocks
+from tenfold.inference.influence import Influence
 from tenfold.inference.sampling import cluster_df
+from tenfold.tables.dataset import Dataset
 from tests.metrics.made_up import ask
 
 ROWS, FOLDS, Z = 200, 5, stats.norm.ppf(0.975)
@@ -116,6 +119,18 @@ def test_only_the_other_groups_of_a_fold_change_between_repeats():
     assert found.upper - found.value == pytest.approx(margin(loss, ratio=(FOLDS - 1) * 4 / 3))
 
 
+def test_a_sample_of_each_groups_training_rows_measures_what_all_of_them_do():
+    groups, (loss, change) = np.arange(ROWS) // 10, np.random.default_rng(0).normal(size=(2, 1, 20))
+    once = Blocks.of(Dataset(np.empty((ROWS, 0)), np.zeros(ROWS), (), groups=groups), [np.arange(ROWS)], 1, FOLDS - 1)
+
+    def inflation(rows):
+        blocks, zero = once.also_trained(rows), np.zeros(1)
+        contrasts = blocks.sums(rows, 0.3 * change[:, groups[rows]])[:, None] / ROWS
+        return Influence(blocks, zero, loss / 20, contrasts, blocks.sizes, zero + 19, zero).spread()[1].variance
+
+    assert 1.1 < inflation(np.arange(ROWS)) == pytest.approx(inflation(np.arange(0, ROWS, 2)))
+
+
 def classified(metric, truth, repeats=3, **settings):
     settings = {name: np.tile(each, repeats) for name, each in (settings | {"y_true": truth}).items()}
     return ask("classification", metrics=[metric], **design(repeats, len(truth)) | settings).metrics[metric]
@@ -138,6 +153,13 @@ def test_identical_but_for_one_row_is_not_a_clear_difference():
     settings = {"task": "classification", "metrics": ["error_rate"], **design(3)}
     (gap,) = ask("comparison", y_true=truth, models=models, **settings).differences
     assert gap.upper - gap.value == pytest.approx(stats.t.ppf(0.975, 2) * 2**0.5 / ROWS, rel=0.02)
+
+
+def test_a_difference_of_probabilities_needs_no_extra_row():
+    truth, scores = np.arange(ROWS) % 2, 0.5 + losses(0.2) / 1000
+    models = {"a": {"y_score": scores.ravel()}, "b": {"y_score": np.full(3 * ROWS, 0.5)}}
+    (gap,) = ask("comparison", y_true=np.tile(truth, 3), models=models, metrics=["brier"], **design(3)).differences
+    assert gap.upper - gap.value == pytest.approx(margin((scores - truth) ** 2, paired=True))
 
 
 def test_a_metric_of_one_class_counts_the_class_shares_of_the_training():
@@ -187,6 +209,24 @@ def test_a_mean_over_groups_left_out_in_turn_varies_as_their_own_figures_do():
     scores = np.where(groups == 5, -5, 3) * truth + np.random.default_rng(0).normal(size=len(truth))
     found = ask("classification", y_true=truth, y_score=scores, groups=groups, folds=groups).metrics["roc_auc"]
     assert found.lower < found.value - 0.4
+
+
+def test_a_mean_over_groups_counts_only_those_that_define_it():
+    groups, (truth, noise) = np.arange(ROWS) // 10, np.random.default_rng(0).normal(size=(2, ROWS))
+    truth[groups >= 3] = 0
+    models = {"a": {"y_pred": truth}, "b": {"y_pred": truth + noise}}
+    settings = {"task": "regression", "metrics": ["pearson"], "groups": groups, "folds": groups}
+    (gap,) = ask("comparison", y_true=truth, models=models, **settings).differences
+    gaps = 1 - stats.pearsonr(truth[:30].reshape(3, 10), (truth + noise)[:30].reshape(3, 10), axis=1).statistic
+    assert gap.upper - gap.value == pytest.approx(stats.t.ppf(0.975, 2) * 2**0.5 * stats.sem(gaps))
+
+
+def test_an_auc_within_groups_reaches_to_the_one_that_also_ranks_the_groups():
+    groups, rng = np.arange(2000) // 50, np.random.default_rng(0)
+    risks = 0.2 + 0.6 * (groups % 2)
+    columns = {"y_true": rng.random(2000) < risks, "y_score": risks + rng.random(2000) / 100}
+    found = ask("classification", **columns, groups=groups, folds=groups, metrics=["roc_auc"]).metrics["roc_auc"]
+    assert found.value < 0.55 < 0.8 < found.upper
 
 
 def test_an_interval_reaches_across_the_bias_of_small_folds():

@@ -93,8 +93,8 @@ def refuse_repeats(fields: Fields, truth: Any, lines: Ints, folded: bool) -> Non
     cause = f"Column {named[:60]!r} names each row" if named else "Every value of `y_true` occurs"
     rows = f'"row_id": "{named[:60]}"' if named else "`row_id` to each line's row"
     raise InputError(
-        f"{cause} several times for one model, so the lines are repeats, which must not count as more rows. Set {rows}. "
-        'If the lines really are different rows, set "row_id": false, or name related ones in `groups`.',
+        f"{cause} several times for one model, so the lines are repeats, which must not count as more rows. "
+        f'Set {rows}. If the lines really are different rows, set "row_id": false, or name related ones in `groups`.',
         "/row_id",
         row_id=filter(None, [named]),
         groups=[],

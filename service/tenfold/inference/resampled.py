@@ -107,6 +107,7 @@ class Resampled(Models):
         if blocks.whole_splits and not metric.pooled:  # Each group counts alike, where it defines the metric.
             sizes = np.full(len(blocks), 1 / len(blocks))
             df = np.maximum(self.accumulator.weights[Statistic.TEST, place] / blocks.repeats - 1, 1)
+            parts *= np.sqrt((1 - sizes[0]) * (1 + 1 / df))[:, None]  # Bessel's correction counts only those.
         parts -= parts.sum(axis=-1, keepdims=True) * sizes
         step = np.where(self._follows_the_majority(metric), 1.0, self._step(metric))
         found = Influence(blocks, values, parts[0], parts[1:].swapaxes(0, 1), sizes, df, step)
