@@ -57,7 +57,7 @@ def search(server: Server) -> Iterator[Timing]:
     named = {f"c{place}": column for place, column in enumerate(columns.T)}
 
     def theirs() -> Any:
-        finder = Slicefinder(alpha=0.95, k=5, max_l=2, min_sup=30, verbose=False)
+        finder = Slicefinder(alpha=0.99, k=5, max_l=2, min_sup=30, verbose=False)
         return finder.fit(columns, (truth - scores) ** 2).top_slices_
 
     def agree(ours: dict[str, Any], slices: Any) -> None:

@@ -135,7 +135,7 @@ class SegmentView:
 def figures_by_model(segment: Segment) -> Mapping[str, SegmentFigures]:
     if named := segment.models or {each.name: each for each in segment.candidates or ()}:
         return named
-    return {"": SegmentFigures.model_construct(metrics=segment.metrics, gaps=segment.gaps)}
+    return {"": SegmentFigures(metrics=segment.metrics or {}, gaps=segment.gaps or {})}
 
 
 def _p(value: float | None) -> Cell | None:

@@ -46,7 +46,7 @@ def weak_segments(subject: Subject, columns: Sequence[SegmentColumn], metric: Me
 
 def _overlap(one: Bools, other: Bools) -> bool:
     """Whether two rules are mostly one find."""
-    return 2 * np.count_nonzero(one & other) > min(np.count_nonzero(one), np.count_nonzero(other))
+    return bool(2 * (one & other).sum() > min(one.sum(), other.sum()))
 
 
 def _half(subject: Subject) -> Bools:
