@@ -88,6 +88,16 @@ def test_a_column_of_folds_is_not_passed_over_in_silence():
     assert '"folds": "fold"' in ask_table("regression", LONG.head(ROWS)).warnings[0].message
 
 
+def test_folds_that_cut_through_groups_are_warned_of():
+    def warnings(groups, **settings):
+        found = ask_table("regression", LONG.head(ROWS), folds="fold", groups=groups, **settings).warnings
+        return [each.message for each in found if each.code == "groups_across_folds"]
+
+    rows = np.arange(ROWS)
+    assert "cut through 20 of the groups" in warnings(rows // 3)[0]
+    assert warnings(rows % 20) == warnings(rows // 3, time=rows) == []
+
+
 def test_copies_of_a_row_add_no_evidence():
     once = ask("regression", y_true=TRUTH, y_pred=GUESSES[0], metrics=["mean_error"]).metrics["mean_error"]
     copies = LONG.with_columns(y_pred=np.tile(GUESSES[0], 3))

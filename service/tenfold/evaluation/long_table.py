@@ -30,6 +30,13 @@ class SentSplits:
     trained: bool
     """Whether the splits are folds, whose models were fitted on the other rows."""
 
+    def cut_groups(self, groups: Ints) -> int:
+        """How many of the rows' groups some split tests only in part."""
+        sizes, splits = np.bincount(groups), np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
+        pairs, tested = np.unique(splits * len(sizes) + groups[self.rows], return_counts=True)
+        owners = pairs % len(sizes)
+        return len(np.unique(owners[tested < sizes[owners]]))
+
 
 @dataclass(frozen=True)
 class Lined:

@@ -161,6 +161,12 @@ def keep_rows(request: UnitsRequest, fields: Fields, truth: Any) -> Kept:
             f"The groups and weights leave about {design.effective:.0f} independent units, so intervals are rough."
         )
         fields.warnings.append(Notice(code="few_independent_units", message=message))
+    if splits and splits.trained and codes is not None and time is None and (cut := splits.cut_groups(codes)):
+        message = (
+            f"The folds cut through {cut:,} of the groups, so the models trained on the groups that they were tested "
+            "on. The figures may be too good for new groups. Keep each group in one fold, as GroupKFold does."
+        )
+        fields.warnings.append(Notice(code="groups_across_folds", message=message))
     return Kept(rows, design, scale, names, splits, codes, time, distinct)
 
 

@@ -66,6 +66,11 @@ def hc2(shares: Floats) -> Floats:
     return np.asarray(np.maximum(1 - shares, 1e-12) ** -0.5)
 
 
+def bessel(units: Floats) -> Floats:
+    """Bessel's correction, n / (n − 1), and at most 2."""
+    return units / np.maximum(units - 1, units / 2 + 1e-300)
+
+
 def cluster_df(shares: Floats) -> float:
     """Bell and McCaffrey's degrees of freedom of an HC2 variance: one less than the clusters where they are equal."""
     squares = np.square(shares)

@@ -12,7 +12,7 @@ import numpy as np
 from tenfold.arrays import Floats
 from tenfold.inference.distributions import critical
 from tenfold.inference.intervals.scales import Bounds, modified_wilson, moved, wilson
-from tenfold.inference.sampling import SamplingDesign
+from tenfold.inference.sampling import SamplingDesign, bessel
 from tenfold.metrics.counts import Counts, cell_of_row, counts, slopes, wrong
 from tenfold.metrics.label_metrics import CountMetric, Formula
 from tenfold.metrics.sample import Rows, Sample, bincount, dot
@@ -84,7 +84,7 @@ class CellIntervals:
             smoothed = self.matrices.like(self.matrices.cells / np.asarray(effect)[..., None, None] + self.pseudo)
         centre = metric.formula(smoothed.counts)
         sizes = smoothed.counts.actual[..., None]
-        unbiased = 1.0 if sizes.shape[-2] == 2 else sizes / np.maximum(sizes - 1, sizes / 2 + 1e-300)
+        unbiased = 1.0 if sizes.shape[-2] == 2 else bessel(sizes)
         variance = _over_cells(unbiased * smoothed.cells * smoothed.slopes(metric.formula) ** 2)
         low, high = metric.low, metric.high
         if self.classes > 2 and math.isfinite(high):

@@ -10,7 +10,7 @@ from tenfold.arrays import Floats
 from tenfold.inference.distributions import critical
 from tenfold.inference.intervals.general import ROUNDING
 from tenfold.inference.intervals.scales import Bounds, moved, wilson
-from tenfold.inference.sampling import SamplingDesign, Spread
+from tenfold.inference.sampling import SamplingDesign, Spread, bessel
 from tenfold.metrics.ranking import places, ranked_classes, rankings
 from tenfold.metrics.ranking_metrics import ROC_AUC, RankMetric, class_weights, row_slopes
 from tenfold.metrics.sample import Sample, bincount
@@ -50,7 +50,7 @@ class RankIntervals:
     def of_class(self, metric: RankMetric, index: int, value: float) -> Bounds:
         """For one of the ranked classes against the rest."""
         sides = self._sides(index)
-        ranking, scales = rankings(self.sample)[index], np.sqrt(_unbiased(sides.units))
+        ranking, scales = rankings(self.sample)[index], np.sqrt(bessel(sides.units))
         slopes = metric.slopes(ranking, self.sample.rows.options)
         slopes[:, 0] *= scales[0]
         slopes[:, 1] *= scales[1]
@@ -123,13 +123,9 @@ def _as_two(sizes: Floats) -> Floats:
     return np.full(2, len(present) ** 2 / (1 / present).sum() / 2)
 
 
-def _unbiased(units: Floats) -> Floats:
-    return units / np.maximum(units - 1, units / 2 + 1e-300)
-
-
 def class_corrected(influence: Floats, sample: Sample, design: SamplingDesign, units: Floats) -> Spread:
     """The spread with DeLong's divisor of one less than the size of each class."""
-    scales = _unbiased(units) * (1 - 1 / design.total if design.plain else 1)
+    scales = bessel(units) * (1 - 1 / design.total if design.plain else 1)
     return design.spread(influence * np.sqrt(scales)[sample.rows.truth])
 
 
