@@ -6,12 +6,13 @@ import numpy as np
 
 from tenfold.arrays import Floats
 from tenfold.inference.distributions import critical, two_sided
+from tenfold.inference.mover import Bounded
 from tenfold.metrics.sample import dot
 from tenfold.schemas import Estimate, finite
 
 
 def gap(own: Estimate, rest: Estimate, confidence: float, df: float, correlation: float = 0.0) -> Estimate:
-    """The method of variance estimates recovery (MOVER; Zou and Donner), which for two rates is Newcombe's interval.
+    """By MOVER, which for two rates is Newcombe's interval.
 
     It combines the two intervals, and so inherits their care for few rows. The p-value is that of a t-test on `df`
     degrees of freedom, with the standard error that the interval implies on the side of 0.
@@ -21,15 +22,10 @@ def gap(own: Estimate, rest: Estimate, confidence: float, df: float, correlation
     value = own.value - rest.value
     if own.lower is None or own.upper is None or rest.lower is None or rest.upper is None:
         return Estimate(value=finite(value), reason=own.reason or rest.reason)
-
-    def combined(a: float, b: float) -> float:
-        return math.hypot(a - correlation * b, b * math.sqrt(1 - correlation**2))
-
-    below = combined(own.value - own.lower, rest.upper - rest.value)
-    above = combined(own.upper - own.value, rest.value - rest.lower)
-    towards = below if value > 0 else above
+    found = Bounded.of(own).minus(Bounded.of(rest), correlation)
+    towards = value - found.lower if value > 0 else found.upper - value
     p_value = two_sided(value / towards * critical(confidence, df), df) if towards else float(not value)
-    return Estimate.of(value, value - below, value + above, "mover", p_value=finite(p_value))
+    return Estimate.of(value, found.lower, found.upper, "mover", p_value=finite(p_value))
 
 
 def of_the_rest(value: float, whole: Estimate, own: Estimate, share: float) -> Estimate | None:

@@ -14,6 +14,7 @@ from scipy import special
 
 from tenfold.arrays import Floats
 from tenfold.inference.influence import Influence
+from tenfold.inference.mover import Bounded
 from tenfold.inference.simultaneous import correlations
 from tenfold.schemas import Estimate
 
@@ -75,16 +76,14 @@ class PowerLaw:
         assert last.value is not None
         changes = self.falls * _shape(1 / times)
         errors = np.hypot(self.errors * _shape(1 / times), EXTRAPOLATION * changes)
-        change, least, most = self._mixture(changes, errors, confidence)
-        value = last.value + change
+        found = Bounded.of(last).plus(Bounded(*self._mixture(changes, errors, confidence)))
         # Even with a = 0 and the steepest exponent, the curve only approaches the end of the metric's range.
         floor, ceiling = last.value + (np.array(limits) - last.value) * (1 - times ** -EXPONENTS[-1])
+        value = float(np.clip(found.value, floor, ceiling))
         if last.lower is None or last.upper is None:
-            return Estimate(value=float(np.clip(value, floor, ceiling)), reason=last.reason)
-        lower = value - np.hypot(last.value - last.lower, change - least)
-        upper = value + np.hypot(last.upper - last.value, most - change)
-        value = float(np.clip(value, floor, ceiling))
-        return Estimate.of(value, np.clip(lower, limits[0], value), np.clip(upper, value, limits[1]), METHOD)
+            return Estimate(value=value, reason=last.reason)
+        lower, upper = np.clip(found.lower, limits[0], value), np.clip(found.upper, value, limits[1])
+        return Estimate.of(value, lower, upper, METHOD)
 
     def _mixture(self, means: Floats, errors: Floats, confidence: float) -> tuple[float, float, float]:
         """The mean and the bounds of a mixture of t distributions."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from tenfold.arrays import Floats
 from tenfold.inference.distributions import critical
+from tenfold.inference.mover import Bounded
 from tenfold.inference.resampled import Resampled
 from tenfold.inference.sampling import Spread
 from tenfold.metrics import Metric
@@ -36,8 +37,7 @@ def widened(models: Resampled, metric: Metric, estimates: list[Estimate], spread
 
 
 def _widened(estimate: Estimate, below: float, above: float, limits: tuple[float, float]) -> Estimate:
-    value, lower, upper = estimate.value, estimate.lower, estimate.upper
-    if value is None or lower is None or upper is None:
+    if estimate.value is None or estimate.lower is None or estimate.upper is None:
         return estimate
-    lower, upper = value - np.hypot(value - lower, below), value + np.hypot(upper - value, above)
-    return Estimate.of(value, max(lower, limits[0]), min(upper, limits[1]), estimate.method)
+    found = Bounded.of(estimate).plus(Bounded(0, -below, above))
+    return Estimate.of(estimate.value, max(found.lower, limits[0]), min(found.upper, limits[1]), estimate.method)

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from tenfold.evaluation.bias_variance import DecompositionResult
 from tenfold.inference.decomposition import Terms
+from tenfold.inference.mover import Bounded
 from tenfold.reports import charts
 from tenfold.reports.report import Cell, Chart, Report, ReportContext, ReportTable
 from tenfold.reports.tables import figures_table
@@ -91,7 +92,7 @@ def _finding(result: DecompositionResult, source: ReportContext) -> list[str]:
         return [total]
     lead = f"Variance makes {share(variance, result)} of the error"
     for name, larger, smaller in (("it", variance, rest), ("bias plus noise", rest, variance)):
-        if larger.lower is not None and smaller.upper is not None and larger.lower > smaller.upper:
+        if Bounded.of(larger).exceeds(Bounded.of(smaller)):
             lead += f": {name} is clearly the larger part"
             break
     else:

@@ -1,10 +1,9 @@
 """Which term dominates, and what would help: by the trials where there were any, and otherwise by the terms."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from tenfold.inference.mover import Bounded
 from tenfold.learners import Candidate
 from tenfold.learners.relatives import SIMPLIFYING, against_bias, against_variance
 from tenfold.studies.bias_variance.schemas import Basis, Diagnosis, Dominant, Reference, Remedy, Trial
@@ -24,21 +23,6 @@ MATERIAL = 0.1
 """The share of the error from which a term, or a gain, is worth going after."""
 
 
-class Bounded(NamedTuple):
-    value: float
-    lower: float
-    upper: float
-
-    def excess(self, other: "Bounded") -> float:
-        """The lower confidence bound of self − other, from the two intervals (MOVER). NaN where either is missing."""
-        return self.value - other.value - math.hypot(self.value - self.lower, other.upper - other.value)
-
-    def plus(self, other: "Bounded") -> "Bounded":
-        value = self.value + other.value
-        below = math.hypot(self.value - self.lower, other.value - other.lower)
-        return Bounded(value, value - below, value + math.hypot(self.upper - self.value, other.upper - other.value))
-
-
 @dataclass(frozen=True)
 class ComparedTerms:
     """The terms that a diagnosis compares. Without `noise`, `bias` includes it."""
@@ -56,11 +40,11 @@ class ComparedTerms:
 
     @property
     def dominant(self) -> Dominant:
-        if self.noise and self.noise.excess(self.bias.plus(self.variance)) > 0:
+        if self.noise and self.noise.exceeds(self.bias.plus(self.variance)):
             return "noise"
-        if self.variance.excess(self.bias) > 0:
+        if self.variance.exceeds(self.bias):
             return "variance"
-        if self.bias.excess(self.variance) > 0:
+        if self.bias.exceeds(self.variance):
             return "bias2" if self.noise else "bias2_plus_noise"
         return "unclear"
 
@@ -131,11 +115,11 @@ def _known_bias(found: ComparedTerms, variance: float, trials: Outcomes, lowest:
 
     Noise is at most any learner's error, so bias is at least the gain from that learner less the variance.
     """
-    bias, least = found.bias.value - lowest.value, found.bias.excess(lowest)
-    if trials.best and (gain := trials.best.gain).value is not None and gain.lower is not None:
-        excess = Bounded(gain.value, gain.lower, math.inf).excess(found.variance)
-        return max(bias, gain.value - variance), max(excess, least)
-    return bias, least
+    above = found.bias.minus(lowest)
+    if trials.best and trials.best.gain.lower is not None:
+        gain = Bounded.of(trials.best.gain)
+        return max(above.value, gain.value - variance), max(gain.minus(found.variance).lower, above.lower)
+    return above.value, above.lower
 
 
 def _helpful(tried: Sequence[Trial]) -> list[Trial]:

@@ -14,7 +14,8 @@ from tenfold.inference.decomposition import BLOCKS, Loss, TermEstimate, Terms, a
 from tenfold.limits import Limits
 from tenfold.resampling import Split
 from tenfold.schemas import Estimate, Notice
-from tenfold.studies.bias_variance.diagnosis import Bounded, ComparedTerms, diagnose
+from tenfold.inference.mover import Bounded
+from tenfold.studies.bias_variance.diagnosis import ComparedTerms, diagnose
 from tenfold.studies.bias_variance.schemas import Basis, BiasVarianceCandidate, BiasVarianceRequest, BiasVarianceResult
 from tenfold.studies.bias_variance.trials import Outcomes, Trials
 from tenfold.studies.checks import data_warnings
