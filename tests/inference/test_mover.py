@@ -7,7 +7,9 @@ from tenfold.schemas import Estimate
 
 def test_the_difference_of_two_wilson_intervals_is_newcombes():
     """His first example: 56/70 less 48/80."""
-    one, other = (Bounded(k / n, *stats.binomtest(k, n).proportion_ci(method="wilson")) for k, n in ((56, 70), (48, 80)))
+    one, other = (
+        Bounded(k / n, *stats.binomtest(k, n).proportion_ci(method="wilson")) for k, n in ((56, 70), (48, 80))
+    )
     found = one.minus(other)
     assert (found.lower, found.upper) == pytest.approx((0.0524, 0.3339), abs=1e-4)
     assert one.exceeds(other) and not other.exceeds(one)

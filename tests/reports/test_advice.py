@@ -21,7 +21,7 @@ def test_the_shares_of_classes_on_a_problem_are_those_of_the_chart():
     found = study("bias-variance", problem="gaussian_classes", learners=["lda"], rounds=20)
     pieces = {row["part"]: row["end"] - row["start"] for row in drawn(found.charts[0]) if "part" in row}
     share = pieces["Noise"] / sum(pieces.values())
-    assert "noise dominates" in found.finding[0] and f"{share:.0%} noise" in found.finding[1] and share > 0.9
+    assert "noise dominates" in found.finding[0] and f"{share:.0%} is noise" in found.finding[1] and share > 0.9
 
 
 def test_the_headline_is_the_first_remedy_with_its_gain_and_its_spec():
@@ -29,7 +29,8 @@ def test_the_headline_is_the_first_remedy_with_its_gain_and_its_spec():
     (pruning,) = (row for row in table(found, "Remedies tried") if row["Remedy"] == "Pruning")
     assert found.finding[0] == f"For “tree”, pruning lowers the error by {pruning['Share of the error']}."
     assert pruning["Outcome"] == "helped" and pruning["Gain"] in found.finding[2]
-    assert json.loads(table(found, "The first remedy, to send in learners")[0]["Send"])["type"] == "tree"
+    assert f"from {pruning['Before']} to {pruning['After']}" in found.finding[2]
+    assert json.loads(table(found, "What to send in learners")[0]["Send"])["type"] == "tree"
 
 
 @pytest.mark.parametrize("settings", [{}, {"train_size": [40, 120]}, {"intervals": False}, {"try_remedies": False}])
@@ -41,7 +42,9 @@ def test_a_right_model_gets_no_remedy_and_its_rival_does(settings):
 
 def test_an_own_model_is_advised_from_the_reference():
     result = Tenfold().studies.bias_variance(**CURVED, learners=[("mine", LinearRegression())], rounds=10)
-    advice = held_to_its_page(build_report("studies/bias-variance", result, {})).finding[2]
+    found = held_to_its_page(build_report("studies/bias-variance", result, {}))
+    advice, (sent,) = found.finding[2], table(found, "What to send in learners")
+    assert json.loads(sent["Send"]) == result.candidates[0].diagnosis.reference.learner
     assert "the reference" in advice and "is bias, not noise" in advice and "a richer model" in advice
 
 
@@ -49,7 +52,13 @@ def test_advice_against_the_smaller_term_gives_its_reason():
     learners = [DecisionTreeRegressor(min_samples_leaf=5)]
     result = Tenfold().studies.bias_variance(**NOISY, learners=learners, rounds=10)
     headline, _, advice, *_ = held_to_its_page(build_report("studies/bias-variance", result, {})).finding
-    assert headline.startswith("A reference model has") and "mostly noise" in advice and "simpler model" in advice
+    assert "a reference model lowers" in headline and "mostly noise" in advice and "simpler model" in advice
+
+
+def test_a_tried_remedy_against_the_smaller_term_gives_its_reason():
+    found = study("bias-variance", **NOISY, learners=[{"type": "knn", "params": {"n_neighbors": 2}}], rounds=10)
+    assert table(found, "Diagnosis")[0]["Largest term"] == "Bias² + noise"
+    assert "a simpler model lowers" in found.finding[0] and "mostly noise" in found.finding[2]
 
 
 @pytest.mark.parametrize("kind", ["bias-variance", "learning-curve"])

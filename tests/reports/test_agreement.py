@@ -67,7 +67,7 @@ def test_criteria_that_choose_differently_among_the_same_candidates_disagree():
 
 def test_a_search_says_where_it_stopped():
     found = study("shattering", learners=["logistic"], point_sets=2)
-    assert found.subject.endswith("up to 4 points") and "3 points, but not 4 in 2 attempts" in found.finding[0]
+    assert found.subject.endswith("up to 4 points") and "3 points, but not 4 (2 sets tried)" in found.finding[0]
     assert table(found, "The search")[-1] == {"Model": "logistic", "Points": "4", "Sets tried": "2", "Shattered": "no"}
 
 

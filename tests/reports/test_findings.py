@@ -3,11 +3,12 @@ import json
 import numpy as np
 import pytest
 
+from tenfold import Tenfold
 from tenfold.evaluation import ENDPOINTS
-from tenfold.reports import SentRequest, job_page
+from tenfold.reports import SentRequest, build_report, job_page
 from tenfold.reports.wording import figure, number, percent
 from tenfold.schemas import Estimate
-from tests.reports.results import report, study
+from tests.reports.results import report, study, table
 
 TRUTH = np.arange(200.0)
 NOISE = np.random.default_rng(0).normal(size=(3, 200))
@@ -152,6 +153,27 @@ def test_a_small_table_never_crowds_out_the_other_fields():
 
 def test_a_failed_job_shows_its_problem_as_text():
     job = {"kind": "error", "status": "failed", "error": {"detail": "<b> ran out of memory"}}
-    job |= {"progress": {"done": 1, "total": 2}, "links": {"self": "/job"}}
+    job |= {"progress": {"done": 1, "total": 2}, "links": {"self": "/job", "home": "/"}}
     page = job_page(job, SentRequest.read("/", b"{}")).decode()
     assert "This study failed" in page and "&lt;b&gt; ran out of memory" in page
+
+
+def test_a_tie_in_accuracy_does_not_hide_better_probabilities():
+    risk = 1 / (1 + np.exp(-NOISE[0]))
+    truth = np.random.default_rng(1).random(200) < risk
+    models = {"sure": {"y_score": np.where(risk > 0.5, 0.99, 0.01)}, "fair": {"y_score": risk}}
+    finding = report("comparison", y_true=truth, models=models).finding
+    assert "cannot tell" in finding[0] and "“fair” is clearly best by Brier score" in finding[-1]
+
+
+def test_a_metrics_report_names_the_columns_that_it_scored():
+    result = Tenfold().metrics.regression(y_true=TRUTH, y_pred=TRUTH + NOISE[0])
+    found = build_report("metrics/regression", result, {"y_true": "price", "y_pred": "guess"})
+    assert found.subject == "Truth in “price” · Predictions in “guess” · 200 rows"
+
+
+def test_pipelines_are_listed_only_where_the_names_leave_something_out():
+    def listed(**steps):
+        return table(study("error", X=NOISE.T, y=TRUTH, learners=[{"type": "linear", **steps}], **HOLDOUT), "What ran")
+
+    assert not listed() and listed(preprocess=["standardize"])[0]["Pipeline"] == "standardize → linear"

@@ -44,10 +44,17 @@ def setup_grids(data: DataReport, candidates: Sequence[CandidateResult]) -> list
         seen[learner_of(each.name)] += 1
         named += [each] if each.failure or seen[learner_of(each.name)] <= _MOST_PIPELINES else []
     note = "" if len(named) == seen.total() else "The other candidates of a grid differ only in their settings."
-    pipelines = (
-        [each.name, " → ".join(each.pipeline) or None, _columns(each.features) if each.features else None, each.failure]
+    pipelines = [
+        [
+            each.name,
+            " → ".join(each.pipeline) or None,
+            _columns(each.features) if each.features and each.features != data.features else None,
+            each.failure,
+        ]
         for each in named
-    )
+    ]
+    if all(set(row) <= {row[0], None} for row in pipelines):  # The names say it all.
+        pipelines = []
     left_out = {"a missing target": data.rows_without_target, "another missing value": data.rows_dropped}
     gaps = {"Cells imputed": data.imputed, "Missing, as a level of its own": data.missing_level}
     facts = [

@@ -8,7 +8,7 @@ from tenfold.reports.report import Cell, Chart, ReportContext, ReportTable
 from tenfold.reports.tables import Entry, grid
 from tenfold.reports.wording import heading, joined, number, only, quoted, signed_percent, stated, term
 from tenfold.schemas import Estimate
-from tenfold.studies.bias_variance.diagnosis import ADVICE, first_remedy, little_left, why_simpler
+from tenfold.studies.bias_variance.diagnosis import ADVICE, first_remedy, little_left, reasons
 from tenfold.studies.bias_variance.schemas import BiasVarianceResult, Diagnosis, Reference
 
 Advised = Mapping[str, Diagnosis]
@@ -21,6 +21,12 @@ def _comparisons(advised: Advised) -> Iterator[tuple[str, str, Reference]]:
             yield name, "reference", diagnosis.reference
 
 
+def _advised(diagnosis: Diagnosis) -> Reference | None:
+    """The learner to use in its place: that of the first remedy, or a reference that helped."""
+    reference = diagnosis.reference
+    return first_remedy(diagnosis) or (reference if reference and reference.helped else None)
+
+
 def lowers(rival: Reference) -> str:
     return "lowers" if rival.helped else "may lower"
 
@@ -30,10 +36,11 @@ def next_step(diagnosis: Diagnosis, loss: str) -> str:
     first, reference = first_remedy(diagnosis), diagnosis.reference
     rest = joined([ADVICE[remedy] for remedy in diagnosis.remedies[bool(first) :]], 8)
     sentences = []
-    if rival := first or (reference if reference and reference.helped else None):
+    if rival := _advised(diagnosis):
         sentences.append(
             f"Cross-validated on the whole table, {'' if first else 'the reference '}{quoted(rival.name)} "
-            f"{lowers(rival)} its {term(loss)} by {stated(rival.gain)}, to {number(rival.error)}."
+            f"{lowers(rival)} its {term(loss)} from {number(rival.error_before)} to {number(rival.error)}, "
+            f"a gain of {stated(rival.gain)}."
         )
     elif rivals := [*diagnosis.tried, *filter(None, [reference])]:
         sentences.append(
@@ -42,12 +49,11 @@ def next_step(diagnosis: Diagnosis, loss: str) -> str:
             else "No model that it was compared with is clearly better, though the rows are too few to rule that out."
         )
     if diagnosis.bias2_at_least:
-        sentences.append(f"At least {number(diagnosis.bias2_at_least)} of its error is bias, not noise.")
-    if reason := why_simpler(diagnosis):
-        sentences.append(reason)
+        sentences.append(f"Of its {term(loss)}, at least {number(diagnosis.bias2_at_least)} is bias, not noise.")
     if rest:
-        sentences.append(f"{'Also worth' if first else 'Worth'} trying: {rest}.")
-    return " ".join(sentences)
+        lead = "Also worth" if rival else "Worth" if diagnosis.tried or reference else "By the terms alone, worth"
+        sentences.append(f"{lead} trying: {rest}.")
+    return " ".join([*sentences, *reasons(diagnosis)])
 
 
 def gains_chart(advised: Advised, loss: str, source: ReportContext) -> Chart:
@@ -85,17 +91,21 @@ def trials_grid(advised: Advised, result: BiasVarianceResult) -> ReportTable:
         [
             name,
             heading(remedy),
-            rival.name,
-            rival.error,
-            rival.gain,
-            Cell(signed_percent(rival.relative_gain)),
             outcome(rival),
+            Cell(signed_percent(rival.relative_gain)),
+            rival.gain,
+            rival.error_before,
+            rival.error,
+            rival.name,
         ]
         for name, remedy, rival in _comparisons(advised)
     )
     folds = (result.trial_resampling or {}).get("k")
-    note = f"By {folds}-fold cross-validation of the whole table. A model's intervals allow for all that it tried."
-    header = ["Model", "Remedy", "Tried", heading(result.loss), "Gain", "Share of the error", "Outcome"]
+    note = (
+        f"{heading(result.loss)}, by {folds}-fold cross-validation of the whole table. "
+        "A model's intervals allow for all that it tried."
+    )
+    header = ["Model", "Remedy", "Outcome", "Share of the error", "Gain", "Before", "After", "Tried"]
     return grid("Remedies tried", header, rows, note)
 
 
@@ -103,9 +113,9 @@ def specs_grid(advised: Advised) -> ReportTable:
     rows = (
         [name, json.dumps(first.learner, ensure_ascii=False)]
         for name, diagnosis in advised.items()
-        if (first := first_remedy(diagnosis))
+        if (first := _advised(diagnosis))
     )
-    return grid("The first remedy, to send in learners", ["In place of", "Send"], rows)
+    return grid("What to send in learners", ["In place of", "Send"], rows)
 
 
 def noise_grid(result: BiasVarianceResult) -> ReportTable:

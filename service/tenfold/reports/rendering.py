@@ -82,11 +82,20 @@ def _build(kind: str, result: Result, sent: SentRequest, predictions: LoadPredic
     result = renamed(result, labels) if labels else result
     report = REPORTS[kind](result, context)
     report = with_review(report, result, context) if isinstance(result, Review) else report
+    report = replace(report, subject=" · ".join([*_scored(result, sent), report.subject]))
     about = " · ".join([report.subject, *(quoted(labels.get(name, name)) for name in models if len(models) == 1)])
     names = grid("Shortened names", ["Label", "Full name"], ([label, name] for name, label in labels.items()))
     return replace(
         report, charts=[replace(each, about=about) for each in report.charts], tables=[*report.tables, names]
     )
+
+
+def _scored(result: Result, sent: SentRequest) -> Iterator[str]:
+    """The columns of a request for metrics, where it names them. A study's result knows its own target."""
+    if not isinstance(result, StudyResult):
+        for field, role in (("y_true", "Truth"), ("y_pred", "Predictions"), ("y_score", "Scores")):
+            if isinstance(column := sent.fields.get(field), str):
+                yield f"{role} in {quoted(column)}"
 
 
 def _model_names(result: Result) -> list[str]:

@@ -96,6 +96,15 @@ def test_own_models_are_advised_from_the_references_and_get_the_terms_of_the_cat
     assert tree.diagnosis.reference.helped and tree.diagnosis.remedies[0] == "simpler_model"
 
 
+def test_an_own_model_is_not_told_to_simplify_where_the_simple_reference_lost():
+    """A shallow tree on equal features splits on any of them, so it varies much although it underfits."""
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    y = np.abs(X).sum(axis=1) + 0.3 * np.random.default_rng(1).normal(size=300)
+    learners = [DecisionTreeRegressor(max_depth=4, random_state=0)]
+    (tree,) = Tenfold().studies.bias_variance(X=X, y=y, learners=learners, rounds=10).candidates
+    assert tree.diagnosis.remedies == ["bagging", "boosting", "more_rows"]
+
+
 def test_without_trials_noise_is_not_taken_for_bias():
     result = study(False, [{"type": "tree", "params": {"min_samples_leaf": 5}}, "linear"], try_remedies=False)
     tree, linear = (each.diagnosis for each in result.candidates)

@@ -107,13 +107,13 @@ def _finding(ranked: Named, result: BiasVarianceResult, at: str, source: ReportC
     cause = (
         _DOMINANT.get(diagnosis.dominant) if diagnosis and diagnosis.basis in (result.loss, "majority_vote") else None
     )
-    shares = joined([f"{share(part, best)} {term(key)}" for key, part in compared(best).items()])
+    shares = joined([f"{share(part, best)} is {term(key)}" for key, part in compared(best).items()])
     error = f"Its expected {term(result.loss)}{at} is {stated(best.error, source.interval)}"
     error += f", of which {shares}." if best.error.value else "."
     if diagnosis and (first := first_remedy(diagnosis)):
         headline = f"For {quoted(name)}, {_gain(first, 'the error')}."
     elif diagnosis and (reference := diagnosis.reference) and reference.helped:
-        headline = f"A reference model has an error {percent(reference.relative_gain)} lower than {quoted(name)}."
+        headline = f"For {quoted(name)}, a reference model lowers the error by {percent(reference.relative_gain)}."
     elif diagnosis and diagnosis.tried:
         headline = f"No remedy that was tried clearly helps {quoted(name)}."
     else:
@@ -129,7 +129,7 @@ def _finding(ranked: Named, result: BiasVarianceResult, at: str, source: ReportC
         headline,
         f"{error} {_order(best, [pair for pair in ranked if pair[1] is not best])}".strip(),
         remedies.next_step(diagnosis, result.loss) if diagnosis else "",
-        f"Beside that, {joined(gains[:_SHOWN_TRIALS])}." if gains else "",
+        f"Among the others, {joined(gains[:_SHOWN_TRIALS])}." if gains else "",
     ]
 
 

@@ -68,6 +68,8 @@ def _finding(result: ClassificationResult, source: ReportContext) -> list[str]:
     name, lead = known[0], result.metrics[known[0]]
     if name == "expected_cost":  # Accuracy counts every mistake alike, which the costs deny.
         known = [each for each in known if each not in ("accuracy", "error_rate")]
+    elif name == "accuracy":
+        known = [each for each in known if each != "error_rate"]
     others = " ".join(f"{heading(other)} is {stated(result.metrics[other])}." for other in known[1:3])
     headline = f"{heading(name)} is {stated(lead, source.interval)}"
     if name == "expected_cost":

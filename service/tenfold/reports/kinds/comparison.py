@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from tenfold.evaluation.comparison import ComparisonResult
+from tenfold.metrics import METRICS
 from tenfold.reports.comparing import best_first, comparison_charts, leading_metric, verdict
 from tenfold.reports.report import Report, ReportContext, ReportTable
 from tenfold.reports.tables import differences_grids, figures_table, grid
@@ -19,7 +20,7 @@ def report(result: ComparisonResult, source: ReportContext) -> Report:
     return Report(
         "Model comparison",
         f"{count(len(result.models), 'model')} · {count(result.n, 'row')}",
-        verdict(scores, result.differences, metric, source, result.warnings)[0],
+        [*verdict(scores, result.differences, metric, source, result.warnings)[0], _by_brier(result, metric, source)],
         comparison_charts(scores, result.differences, metric, source),
         [
             _metrics_grid(rows, metric),
@@ -27,6 +28,14 @@ def report(result: ComparisonResult, source: ReportContext) -> Report:
         ],
         result.warnings,
     )
+
+
+def _by_brier(result: ComparisonResult, leading: str, source: ReportContext) -> str:
+    """Models that tie on their classes often differ in their probabilities."""
+    scores = {name: model.metrics["brier"] for name, model in result.models.items() if "brier" in model.metrics}
+    if len(scores) < len(result.models) or leading not in METRICS or METRICS[leading].needs == "probabilities":
+        return ""
+    return f"As for the probabilities: {verdict(scores, result.differences, 'brier', source, result.warnings)[0][0]}"
 
 
 def _metrics_grid(models: Sequence[tuple[str, Mapping[str, Estimate]]], first: str) -> ReportTable:

@@ -19,6 +19,7 @@ _SCALES = {
 }
 """The figures that share an axis."""
 _DIGITS = 5
+_MOST_NAMED = 8
 
 Contest = tuple[tuple[str, ...], list[Criterion]]
 """Some candidates, and the criteria that apply to exactly those."""
@@ -167,7 +168,8 @@ def _charts(candidates: Sequence[CriteriaCandidate]) -> list[Chart]:
         drawn = [
             each for each, known in zip(along, figures, strict=True) if any(known[n].value is not None for n in names)
         ]
-        caption += f" From the left: {joined([f'{quoted(each.name)} at {number(each.df.value)}' for each in drawn])}."
+        places = [f"{quoted(each.name)} at {number(each.df.value)}" for each in drawn]
+        caption += f" From the left: {joined(places, _MOST_NAMED)}."
         if spec := charts.lines(series, "Effective parameters", f"{title} (lower is better)", joined=one_family):
             name = f"criteria-{len(found) + 1}" if found else "criteria"
             found.append(Chart(name, f"{title} against complexity", caption, spec))

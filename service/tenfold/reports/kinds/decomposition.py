@@ -98,8 +98,9 @@ def _finding(result: DecompositionResult, source: ReportContext) -> list[str]:
     else:
         lead += ", but this data does not settle which part is larger" if source.intervals else ""
     left = joined([f"{term(key)} of {stated(part)}" for key, part in parts(result).items() if key != "variance"])
+    # A majority vote's error is not the rest of Kohavi and Wolpert's terms.
+    rest_is = "The rest is" if result.loss == "zero_one" else "Averaging many such models would leave"
     return [
         f"{lead}.",
-        f"{total} Variance, from models differing with their training data, is {stated(variance)}. "
-        f"Averaging many such models would leave {left}.",
+        f"{total} Variance, from models differing with their training data, is {stated(variance)}. {rest_is} {left}.",
     ]

@@ -50,28 +50,30 @@ def report(result: LearningCurveResult, source: ReportContext) -> Report:
         projected = trends[name].projected if name in trends else []
         ahead += [(name, {"training rows": each.train_size, **each.metrics}) for each in projected]
     known = [(name, trends[name]) for name, _ in ranked if name in trends and trends[name].gain.value is not None]
+    drawn = [
+        Chart(
+            f"learning-curve-{each}" if index else "learning-curve",
+            f"{heading(each)} against training size",
+            "Solid lines are on new rows, and dashed lines on the training rows."
+            + source.key("Bands")
+            + only(MOST_LINES, len(ranked), "best"),
+            charts.lines([_line(*curve, each) for curve in ranked[:MOST_LINES]], "Training rows", axis(each)),
+        )
+        for index, each in enumerate(metrics[:_MOST_CHARTS])
+    ]
     return Report(
         "Learning curve",
         f"{subject(result.data)} · {count(result.rounds, 'round')}",
         _finding(rivals, trends, metric, source),
         [
-            *(
-                Chart(
-                    f"learning-curve-{each}" if index else "learning-curve",
-                    f"{heading(each)} against training size",
-                    "Solid lines are on new rows, and dashed lines on the training rows."
-                    + source.key("Bands")
-                    + only(MOST_LINES, len(ranked), "best"),
-                    charts.lines([_line(*curve, each) for curve in ranked[:MOST_LINES]], "Training rows", axis(each)),
-                )
-                for index, each in enumerate(metrics[:_MOST_CHARTS])
-            ),
+            *drawn[:1],
             Chart(
                 "gains",
                 "What the last doubling of the rows gained",
                 "The dashed line is no gain." + source.key("Bars") + only(charts.MOST_BARS, len(known), "best"),
                 charts.intervals([(name, each.gain) for name, each in known], f"Gain in {term(metric)}", reference=0),
             ),
+            *drawn[1:],
         ],
         [
             _trends_grid(known, metric),
@@ -116,11 +118,12 @@ def _finding(ranked: Ranked, trends: Mapping[str, Trend], metric: str, source: R
         sizes = "at one size only" if len(known) == 1 else f"from {known[0].train_size:,} to {last.train_size:,} rows"
         return [f"{quoted(name)} was measured {sizes}.", reached, _order(end, others, metric)]
     twice = trend.projected[0]
+    share = f", or {signed_percent(trend.relative_gain)} of the error" if trend.relative_gain else ""
     error = abs((end.value or 0) - METRICS[metric].ideal)
     return [
         _HEADLINES[trend.verdict].format(quoted(name)),
-        f"{reached} The last doubling of the rows gained {stated(trend.gain)}, and {count(twice.train_size, 'row')} "
-        f"should give {stated(twice.metrics[metric])}.",
+        f"{reached} The last doubling of the rows gained {stated(trend.gain)}{share}. "
+        f"With {count(twice.train_size, 'row')}, expect {stated(twice.metrics[metric])}.",
         meaning_of_gap(trend.verdict, trend.gap, error),
         f"{_order(end, others, metric)} {_verdicts([(other, trends[other]) for other, _ in others])}".strip(),
     ]

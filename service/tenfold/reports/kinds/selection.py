@@ -122,10 +122,11 @@ def _finding(
         yield honest.reason or ""
     else:
         yield f"{opening} On new rows, expect its {metric} to be {stated(honest, source.interval)}."
-        yield (
-            "That assesses the whole procedure of picking and fitting, on rows that took no part in it. "
-            f"The score that made the pick, {number(result.optimism.naive)}, is not one to report."
+        naive = number(result.optimism.naive)
+        caution = (
+            "" if naive == number(honest.value) else f" The score that made the pick, {naive}, is not one to report."
         )
+        yield f"That assesses the whole procedure of picking and fitting, on rows that took no part in it.{caution}"
     if tuned := _tuned(result.chosen, candidate):
         yield f"It was tuned to {tuned}."
     if rivals and result.rule == "one_se":

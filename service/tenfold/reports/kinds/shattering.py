@@ -73,7 +73,7 @@ def _verdict(candidate: ShatteringCandidate) -> str:
     some = f"represents only {candidate.represented:,} of the {candidate.labellings:,} labellings of"
     did = "shatters" if candidate.shattered else some
     if failed := next((size for size in candidate.search or () if size.size > len(candidate.points)), None):
-        points += f", but not {failed.size} in {count(failed.sets_tried, 'attempt')}"
+        points += f", but not {failed.size} ({count(failed.sets_tried, 'set')} tried)"
     elif candidate.search:
         points += ", the most that the search tried"
     return f"{quoted(candidate.name)} {did} {points}; its VC dimension is at least {candidate.vc_lower_bound}."

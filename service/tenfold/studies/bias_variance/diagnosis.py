@@ -1,11 +1,12 @@
 """Which term dominates, and what would help: by the trials where there were any, and otherwise by the terms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tenfold.inference.mover import Bounded
 from tenfold.learners import Candidate
-from tenfold.learners.relatives import SIMPLIFYING, against_bias, against_variance
+from tenfold.learners.learner import Learner
+from tenfold.learners.relatives import SIMPLIFYING, Change, against_bias, against_variance
 from tenfold.studies.bias_variance.schemas import Basis, Diagnosis, Dominant, Reference, Remedy, Trial
 from tenfold.studies.bias_variance.trials import Outcomes
 
@@ -18,6 +19,11 @@ ADVICE: dict[Remedy, str] = {
     "boosting": "boosting",
     "scaling": "standardising the features",
     "better_features": "more informative features",
+}
+_WHY_VARIANCE: dict[Dominant, str] = {
+    "bias2_plus_noise": "Bias plus noise is the larger term, but it may be mostly noise, while variance can be cut.",
+    "bias2": "Bias is the larger term, but variance was the easier to cut.",
+    "noise": "No model removes the noise, so the advice is for the variance.",
 }
 MATERIAL = 0.1
 """The share of the error from which a term, or a gain, is worth going after."""
@@ -84,7 +90,8 @@ def _diagnose(candidate: Candidate, found: ComparedTerms, trials: Outcomes, lowe
     elif least > 0 and bias > max(variance, MATERIAL * found.error):
         remedies = [*against_bias(candidate.learner)]
     elif trials.reference and trials.reference.helped:
-        remedies = [*(against_bias if bias > variance else against_variance)(candidate.learner)]
+        learner = candidate.learner
+        remedies = [*(against_bias(learner) if bias > variance else _steadier(learner, trials.reference, found))]
     elif found.dominant == "variance" or (unsteady and not trials.reference):
         remedies = [*against_variance(candidate.learner)]
     else:
@@ -99,13 +106,13 @@ def _diagnose(candidate: Candidate, found: ComparedTerms, trials: Outcomes, lowe
         summary="",
         remedies=remedies,
         tried=list(trials.tried),
-        reference=trials.reference,
+        reference=trials.reference and Reference(**dict(trials.reference)),
         bias2_at_least=least if least > 0 and not found.noise else None,
     )
     share = (diagnosis.bias2_at_least or 0) / found.error
     bias_share = f"At least {share:.0%} of the error is bias, not noise." if share >= 0.01 else ""
     diagnosis.summary = " ".join(
-        filter(None, [_shares(found, rows), bias_share, why_simpler(diagnosis), *_advice(diagnosis)])
+        filter(None, [_shares(found, rows), bias_share, *_advice(diagnosis), *reasons(diagnosis)])
     )
     return diagnosis
 
@@ -120,6 +127,18 @@ def _known_bias(found: ComparedTerms, variance: float, trials: Outcomes, lowest:
         gain = Bounded.of(trials.best.gain)
         return max(above.value, gain.value - variance), max(gain.minus(found.variance).lower, above.lower)
     return above.value, above.lower
+
+
+def _steadier(learner: Learner, reference: Trial, found: ComparedTerms) -> list[Change]:
+    """Remedies for a learner whose variance may explain what the `reference` gained.
+
+    A shallow tree varies as much as an overfitted one, and simplifying adds bias. So that leads only if it won.
+    """
+    usual = against_variance(learner)
+    if reference.remedy in SIMPLIFYING:
+        return usual
+    bagging = [remedy for remedy in usual if remedy == "bagging"]
+    return list(dict.fromkeys([*bagging, reference.remedy, *(usual if found.dominant == "variance" else ())]))
 
 
 def _helpful(tried: Sequence[Trial]) -> list[Trial]:
@@ -153,12 +172,17 @@ def first_remedy(diagnosis: Diagnosis) -> Trial | None:
     return next((trial for trial in diagnosis.tried if [trial.remedy] == diagnosis.remedies[:1]), None)
 
 
-def why_simpler(diagnosis: Diagnosis) -> str:
-    """Advice against variance needs its reason where the other term is the larger."""
-    simpler = any(remedy in SIMPLIFYING for remedy in diagnosis.remedies)
-    if diagnosis.tried or diagnosis.dominant != "bias2_plus_noise" or not simpler:
-        return ""
-    return "Its bias plus noise may be mostly noise, so variance is the larger part that is known to be avoidable."
+def reasons(diagnosis: Diagnosis) -> Iterator[str]:
+    """Why the first remedy leads, where it is not for the dominant term or did not gain the most."""
+    first, dominant = next(iter(diagnosis.remedies), None), diagnosis.dominant
+    if first in (*SIMPLIFYING, "bagging") and dominant in _WHY_VARIANCE:
+        yield _WHY_VARIANCE[dominant]
+    elif first == "boosting" and dominant == "variance":
+        yield "Boosting can cut variance as well as bias, since it adds up many small trees."
+    elif first == "richer_model" and dominant == "variance":
+        yield "Variance was measured on part of the table; all its rows can support a richer model."
+    if first == "pruning" and diagnosis.tried and (best := diagnosis.tried[0].remedy) != first:
+        yield f"Pruning comes first because it is the smallest change, and may gain as much as {ADVICE[best]}."
 
 
 def _advice(diagnosis: Diagnosis) -> list[str]:
@@ -172,7 +196,7 @@ def _advice(diagnosis: Diagnosis) -> list[str]:
         sentences = [f"No remedy that was tried clearly helped{_room(diagnosis.tried)}.", f"Try {rest}."]
     elif reference and reference.helped:
         lead = f"The reference {reference.name} has an error {reference.relative_gain:.0%} lower."
-        sentences = [lead, f"Try {rest}."]
+        sentences = [lead, f"Use it, or try {rest}."]
     elif reference:
         sentences = [f"No reference learner clearly does better{_room([reference])}.", f"Try {rest}."]
     else:
@@ -182,10 +206,7 @@ def _advice(diagnosis: Diagnosis) -> list[str]:
 
 def little_left(rivals: Sequence[Reference]) -> bool:
     """Whether the intervals rule out a material gain from every one of them."""
-    return all(
-        each.gain.upper is not None and each.gain.upper < MATERIAL * (each.error + (each.gain.value or 0))
-        for each in rivals
-    )
+    return all(each.gain.upper is not None and each.gain.upper < MATERIAL * each.error_before for each in rivals)
 
 
 def _room(rivals: Sequence[Reference]) -> str:

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from tenfold.fitting import FitDiagnostics, ResampleResult
 from tenfold.inference.decomposition import BLOCKS, Loss, TermEstimate, Terms, as_terms, bounds_of, report_terms
+from tenfold.inference.mover import Bounded
 from tenfold.limits import Limits
 from tenfold.resampling import Split
 from tenfold.schemas import Estimate, Notice
-from tenfold.inference.mover import Bounded
 from tenfold.studies.bias_variance.diagnosis import ComparedTerms, diagnose
 from tenfold.studies.bias_variance.schemas import Basis, BiasVarianceCandidate, BiasVarianceRequest, BiasVarianceResult
 from tenfold.studies.bias_variance.trials import Outcomes, Trials

@@ -52,6 +52,11 @@ class Reference(Result):
     """The gain as a share of the candidate's error."""
 
     @property
+    def error_before(self) -> float:
+        """The candidate's own, on the same splits."""
+        return self.error + (self.gain.value or 0)
+
+    @property
     def helped(self) -> bool:
         return self.gain.lower is not None and self.gain.lower > 0
 

@@ -23,7 +23,7 @@ from tenfold.limits import Limits
 from tenfold.resampling import KFold, Units
 from tenfold.schemas import Request
 from tenfold.studies.assessment import Assessment, ResamplingDesign
-from tenfold.studies.bias_variance.schemas import NoiseBound, Reference, Trial
+from tenfold.studies.bias_variance.schemas import NoiseBound, Trial
 from tenfold.studies.parts import Batch
 from tenfold.studies.setup import Setup
 from tenfold.studies.study import Part
@@ -53,11 +53,11 @@ class Outcomes:
 
     tried: Sequence[Trial] = ()
     """The best relative of each remedy, the largest gain first."""
-    reference: Reference | None = None
-    """For a candidate whose remedies were not tried."""
+    reference: Trial | None = None
+    """For a candidate whose remedies were not tried, the best learner that it was compared with."""
 
     @property
-    def best(self) -> Reference | None:
+    def best(self) -> Trial | None:
         return self.tried[0] if self.tried else self.reference
 
 
@@ -147,7 +147,7 @@ class Trials:
             if member == members[0] and not self.engine.candidates[member].external:
                 yield member, Outcomes(list(tried.values()))
             else:
-                yield member, Outcomes(reference=Reference(**dict(next(iter(tried.values())))))
+                yield member, Outcomes(reference=next(iter(tried.values())))
 
 
 def _grids(candidates: Sequence[Candidate]) -> Iterator[list[int]]:
