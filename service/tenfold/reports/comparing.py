@@ -86,9 +86,10 @@ def verdict(
             who = f"{quoted(models[0])} does not clearly beat" if len(models) == 1 else "No model clearly beats"
         else:
             who = f"{quoted(best)} leads here, but does not clearly beat"
+        constant = "here always predicts the cheapest class" if metric == "expected_cost" else "ignores the features"
         finding = [
             f"{who} the baseline by {term(metric)}.",
-            f"The baseline ignores the features. For {quoted(models[0])}, {term(metric)} is "
+            f"The baseline {constant}. For {quoted(models[0])}, {term(metric)} is "
             f"{stated(scores[models[0]], source.interval)}.",
         ]
     for judge, names in weak.items():
