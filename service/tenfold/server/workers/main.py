@@ -11,6 +11,7 @@ import warnings
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NoReturn
 
 from tenfold.errors import TenfoldError
@@ -36,13 +37,13 @@ def main(requests: socket.socket) -> None:
         while descriptors := socket.recv_fds(requests, 1, 1)[1]:
             if os.fork() == 0:
                 requests.close()
-                _work(descriptors[0])
+                _work(descriptors[0], warming)
             os.close(descriptors[0])
             requests.send(b"f")
     _exit_with_server()
 
 
-def _work(descriptor: int) -> NoReturn:
+def _work(descriptor: int, warming: ModuleType) -> NoReturn:
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         threading.Thread(target=_exit_with_server, daemon=True).start()
@@ -50,7 +51,7 @@ def _work(descriptor: int) -> NoReturn:
             Path("/proc/self/oom_score_adj").write_text("1000")
         channel = Channel(socket.socket(fileno=descriptor))
         warm = channel.receive()
-        warm()
+        warm(warming)
         channel.send(os.getpid())
         contexts: dict[str, WorkerContext] = {}
         while True:

@@ -2,18 +2,17 @@
 
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from operator import methodcaller
 from queue import Empty, SimpleQueue
 from typing import Any, Self
 
 import structlog
 
 from tenfold.errors import TenfoldError
-from tenfold.server.workers import warming
 from tenfold.server.workers.context import Task
 from tenfold.server.workers.failures import CrashError, Failure, MemoryLimitError
 from tenfold.server.workers.memory import MEMORY_GUARD
@@ -40,9 +39,12 @@ class Worker:
 
 
 class Pool:
-    """`resident` workers and one spare are always warm. A task is tried `retries` more times if its worker dies."""
+    """`resident` workers and one spare are always warm. A task is tried `retries` more times if its worker dies.
 
-    def __init__(self, noun: str, cores: int, resident: int, retries: int, warm: Callable[[], None]) -> None:
+    `warm` names a function of `warming`. Importing that here would stall a Dask scheduler, which loads this module.
+    """
+
+    def __init__(self, noun: str, cores: int, resident: int, retries: int, warm: methodcaller) -> None:
         self.cores, self.ready, self.crashes = cores, False, 0
         self._noun, self._resident, self._retries, self._warm = noun, resident, retries, warm
         self._lock = threading.RLock()
@@ -54,11 +56,11 @@ class Pool:
 
     @classmethod
     def for_jobs(cls, cores: int) -> Self:
-        return cls("job", cores, cores, CRASH_RETRIES, warming.warm_for_jobs)
+        return cls("job", cores, cores, CRASH_RETRIES, methodcaller("warm_for_jobs"))
 
     @classmethod
     def for_requests(cls, cores: int) -> Self:
-        return cls("request", cores, 1, 1, partial(warming.warm_for_requests, cores))
+        return cls("request", cores, 1, 1, methodcaller("warm_for_requests", cores))
 
     def start(self) -> None:
         with self._lock:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from operator import methodcaller
 from typing import Any
 
 import psutil
@@ -18,7 +19,7 @@ LOST = (EOFError, OSError, psutil.Error)
 class Process:
     """Blocks until the new worker has run `warm`."""
 
-    def __init__(self, warm: Callable[[], None]) -> None:
+    def __init__(self, warm: methodcaller) -> None:
         self._channel = FORKSERVER.fork()
         try:
             self._channel.send(warm)
