@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
@@ -38,6 +39,15 @@ def test_a_right_model_gets_no_remedy_and_its_rival_does(settings):
     found = study("bias-variance", **NOISY, learners=["linear", "tree"], rounds=10, **settings)
     assert "lower" not in found.finding[0]
     assert ("error of “tree” by" in found.finding[3]) == settings.get("try_remedies", True)
+
+
+def test_a_long_spec_is_shown_whole():
+    names = [f"{'a long column name ' * 12}{index}" for index in range(3)]
+    frame = pl.DataFrame(X, schema=names).with_columns(y=NOISY["y"])
+    learners = [{"type": "tree", "features": names[:2]}]
+    result = Tenfold().studies.bias_variance(frame, target="y", learners=learners, rounds=4)
+    (sent,) = table(build_report("studies/bias-variance", result, {}), "What to send in learners")
+    assert json.loads(sent["Send"])["features"] == names[:2]
 
 
 def test_an_own_model_is_advised_from_the_reference():

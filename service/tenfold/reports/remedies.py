@@ -1,6 +1,7 @@
 """The part of a bias-variance report that says what would help."""
 
 import json
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 
 from tenfold.reports import charts
@@ -115,7 +116,7 @@ def specs_grid(advised: Advised) -> ReportTable:
         for name, diagnosis in advised.items()
         if (first := _advised(diagnosis))
     )
-    return grid("What to send in learners", ["In place of", "Send"], rows)
+    return grid("What to send in learners", ["In place of", "Send"], rows, longest=sys.maxsize)
 
 
 def noise_grid(result: BiasVarianceResult) -> ReportTable:

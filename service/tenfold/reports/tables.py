@@ -15,25 +15,30 @@ Entry = Estimate | Cell | str | float | None
 
 
 def grid(
-    title: str, header: Sequence[str], rows: Iterable[Sequence[Entry]], note: str = "", most: int = MOST_ROWS
+    title: str,
+    header: Sequence[str],
+    rows: Iterable[Sequence[Entry]],
+    note: str = "",
+    most: int = MOST_ROWS,
+    longest: int = _LONGEST_TEXT,
 ) -> ReportTable:
-    """Keeps the `most` first rows, and the columns that any of them fills."""
+    """Keeps the `most` first rows, and the columns that any of them fills. Texts are cut to the `longest`."""
     kept = list(islice(rows, most + 1))
     if len(kept) > most:
         note += f" Only the first {most} rows are here; the JSON result has them all."
     kept = kept[:most]
     columns = [column for column in range(len(header)) if any(row[column] is not None for row in kept)]
     numeric = [not any(isinstance(row[column], str) for row in kept) for column in columns]
-    cells = [[_cell(row[column]) for column in columns] for row in kept]
+    cells = [[_cell(row[column], longest) for column in columns] for row in kept]
     bounded = any(isinstance(entry, Estimate) and figure(entry)[1] for row in kept for entry in row)
     return ReportTable(title, [header[column] for column in columns], cells, note, numeric, bounded)
 
 
-def _cell(entry: Entry) -> Cell:
+def _cell(entry: Entry, longest: int) -> Cell:
     if isinstance(entry, Estimate):
         return Cell(*figure(entry), entry.reason)
     if isinstance(entry, str):
-        return Cell(short(entry, _LONGEST_TEXT))
+        return Cell(short(entry, longest))
     return entry if isinstance(entry, Cell) else Cell(MISSING if entry is None else number(entry))
 
 
