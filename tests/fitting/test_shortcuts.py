@@ -8,7 +8,9 @@ import pytest
 
 from tenfold.fitting import threads
 from tenfold.learners import LEARNERS
+from tenfold.learners.learner import Training
 from tenfold.learners.shortcuts import growing
+from tenfold.learners.shortcuts.logistic import path
 from tenfold.resampling import Bootstrap, KFold, LeaveOneOut, Split
 from tests.fitting.support import dataset, engine_for, labelled, messy, sample
 
@@ -258,3 +260,11 @@ def test_shortcuts_do_not_step_aside_on_ordinary_data(learner, monkeypatch):
     monkeypatch.setattr(LEARNERS[learner["type"]], "build" if learner["type"] != "svm" else "predict", None)
     data = sample()
     assert engine_for([learner], data).predict(KFold(k=3).split(data, 0)).test.failures == {}
+
+
+def test_the_logistic_path_reaches_the_optimum_under_small_class_weights():
+    data = sample(60, 3, 2)
+    training = Training(data.X, data.y, 2, 0)
+    weights = 1.0 + 2 * data.y
+    (usual,), (small,) = (path(training, [1 / scale], scale * weights, True) for scale in (1, 1e-9))
+    np.testing.assert_allclose(small.predict_proba(data.X), usual.predict_proba(data.X), atol=1e-6)

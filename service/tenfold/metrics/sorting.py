@@ -60,7 +60,9 @@ def _radix_sort(keys: Ints, scratch: Ints, counts: Ints, pending: Ints) -> None:
             low, high = min(low, part[place]), max(high, part[place])
         if low == high:
             continue
-        span, shift = np.uint64(high - low), np.uint64(0)
+        # Keys of both signs span more than an int64 holds, and Numba leaves a signed overflow undefined.
+        base, shift = np.uint64(low), np.uint64(0)
+        span = np.uint64(high) - base
         slots = np.uint64(
             min(3 * len(part), _MOST_SLOTS) if len(part) < _MOST_SLOTS else min(len(part) // _PIECE, _MOST_PIECES)
         )
@@ -71,7 +73,7 @@ def _radix_sort(keys: Ints, scratch: Ints, counts: Ints, pending: Ints) -> None:
             counts[slot] = 0
         for place in range(len(part)):
             scratch[place] = part[place]
-            counts[np.uint64(part[place] - low) >> shift] += 1
+            counts[(np.uint64(part[place]) - base) >> shift] += 1
         for slot in range(used):
             size, counts[slot] = counts[slot], reached
             if size > _NEARLY_SORTED:
@@ -79,7 +81,7 @@ def _radix_sort(keys: Ints, scratch: Ints, counts: Ints, pending: Ints) -> None:
                 waiting += 1
             reached += size
         for place in range(len(part)):
-            digit = np.uint64(scratch[place] - low) >> shift
+            digit = (np.uint64(scratch[place]) - base) >> shift
             part[np.uint64(counts[digit])] = scratch[place]
             counts[digit] += 1
     for row in range(1, len(keys)):

@@ -85,7 +85,7 @@ def path(training: Training, strengths: Sequence[float], weights: Floats, interc
     """The model for each of the rising values of C. It ends early at one for which Newton's method fails."""
     likelihood, lapack = _Likelihood(training, weights, intercept), load("scipy.linalg.lapack")
     penalised = np.tile(np.arange(likelihood.Z.shape[1]) < training.X.shape[1], len(likelihood.observed))
-    point = np.zeros(len(penalised))
+    point, tolerance = np.zeros(len(penalised)), _DECREMENT * min(weights.mean(), 1)  # The loss scales with the weights.
     loss, gradient, probabilities = likelihood.at(point)
     hessian = likelihood.hessian(probabilities)
     for strength in strengths:
@@ -97,7 +97,7 @@ def path(training: Training, strengths: Sequence[float], weights: Floats, interc
                     return
             slope = gradient + penalty * point
             step = lapack.dpotrs(factor, slope)[0]
-            if (decrement := slope @ step) < _DECREMENT:
+            if (decrement := slope @ step) < tolerance:
                 break
             if not decrement < _CONTRACTION * last:
                 hessian, factor, last = likelihood.hessian(probabilities), None, np.inf
