@@ -1,6 +1,7 @@
 """The one way that work leaves the web process, tried with handlers that misbehave on purpose."""
 
 import asyncio
+import weakref
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,7 +14,7 @@ from tenfold.server.handlers.context import CHUNK_BYTES
 from tenfold.server.settings import Settings
 from tenfold.server.workers import machine
 from tenfold.server.workers.pool import Pool
-from tenfold.server.workers.scheduler import SPARES
+from tenfold.server.workers.scheduler import SPARES, Share
 from tests.server.api import toy_handlers as toy
 from tests.server.jobs.toy import is_gone, until
 
@@ -26,7 +27,7 @@ def pool():
     pool.stop()
 
 
-async def ask(pool, *call, owner="ann", hang_up=None, **options):
+async def ask(pool, *call, owner="ann", hang_up=None, reading=None, **options):
     """The messages of the response, or the problem."""
     settings, sent = Settings(**options), []
     services = SimpleNamespace(settings=settings, request_pool=pool, store=None)
@@ -37,6 +38,8 @@ async def ask(pool, *call, owner="ann", hang_up=None, **options):
         return {"type": "http.disconnect"}
 
     async def send(message):
+        if reading:
+            await reading.wait()
         sent.append(message)
 
     try:
@@ -84,6 +87,36 @@ def test_another_owner_gets_past_endless_requests_which_stop_when_their_client_h
 
     assert {problem["status"] for problem in asyncio.run(main())} == {499}
     until(lambda: all(is_gone(int(pid)) for pid in trail.read_text().split()) and not pool.worker_counts()["busy"])
+
+
+def test_paused_downloads_do_not_hold_up_their_owners_other_requests(pool):
+    content = bytes(CHUNK_BYTES + 1)
+
+    async def main():
+        reading = asyncio.Event()
+        paused = asyncio.gather(*(ask(pool, toy.echo, content, reading=reading) for _ in range(4)))
+        await asyncio.to_thread(until, lambda: pool.worker_counts()["busy"] == 4)
+        assert body(await ask(pool, toy.echo, b"mine")) == b"mine"
+        reading.set()
+        return await paused
+
+    assert [body(messages) for messages in asyncio.run(main())] == [content] * 4
+
+
+def test_a_download_that_nobody_reads_frees_its_worker(pool):
+    never = asyncio.Event()
+    asyncio.run(ask(pool, toy.echo, bytes(CHUNK_BYTES + 1), reading=never, max_request_seconds=1))
+    until(lambda: not pool.worker_counts()["busy"])
+
+
+def test_an_abandoned_request_is_let_go_although_no_worker_is_idle(monkeypatch):
+    monkeypatch.setattr(Pool, "_supervise", lambda self: None)
+    (pool := Pool.for_requests(cores=1)).start()
+    held = weakref.ref(share := Share())
+    pool.submit(share, print).cancel()
+    del share
+    pool.submit(Share(), print)
+    assert held() is None
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,8 @@ def path(training: Training, strengths: Sequence[float], weights: Floats, interc
     """The model for each of the rising values of C. It ends early at one for which Newton's method fails."""
     likelihood, lapack = _Likelihood(training, weights, intercept), load("scipy.linalg.lapack")
     penalised = np.tile(np.arange(likelihood.Z.shape[1]) < training.X.shape[1], len(likelihood.observed))
-    point, tolerance = np.zeros(len(penalised)), _DECREMENT * min(weights.mean(), 1)  # The loss scales with the weights.
+    tolerance = _DECREMENT * min(weights.mean(), 1)  # The loss scales with the weights.
+    point = np.zeros(len(penalised))
     loss, gradient, probabilities = likelihood.at(point)
     hessian = likelihood.hessian(probabilities)
     for strength in strengths:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future
 from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -46,7 +46,7 @@ async def offload(request: Request, handler: Callable[..., T], *arguments: Any, 
     finally:
         task.cancel()
         hang_up.cancel()
-        callbacks.closed.set_result(None)
+        callbacks.consumer = None
     value: T = answer.result()
     if isinstance(value, Failure):
         raise _error(value, request)
@@ -90,9 +90,8 @@ class _Callbacks:
     def __init__(self, request: Request, consumer: Consumer | None) -> None:
         self._store, self._owner = request.app.state.services.store, request.scope["owner"]
         self._reservation: Reservation = request.scope["reservation"]
-        self._consumer, self._loop = consumer, asyncio.get_running_loop()
+        self.consumer, self._loop = consumer, asyncio.get_running_loop()
         self.emitted = 0
-        self.closed: Future[None] = Future()
 
     def __call__(self, name: str, *arguments: Any) -> Any:
         return getattr(self, name)(*arguments)
@@ -103,14 +102,13 @@ class _Callbacks:
     def job_blob(self, id: str, name: str) -> Any:
         return self._store.jobs.blob(self._owner, id, name)
 
-    def emit(self, number: int, item: Any) -> None:
+    def emit(self, number: int, item: Any) -> Future[None]:
+        return asyncio.run_coroutine_threadsafe(self._take(number, item), self._loop)
+
+    async def _take(self, number: int, item: Any) -> None:
         """A handler that runs again after a crash emits again what was taken already."""
-        if self._consumer and number == self.emitted:
-            taken = asyncio.run_coroutine_threadsafe(self._consumer(item), self._loop)
-            wait([taken, self.closed], return_when=FIRST_COMPLETED)
-            if taken.cancel():
-                raise DisconnectedError()
-            taken.result()
+        if self.consumer and number == self.emitted:
+            await self.consumer(item)
             self.emitted += 1
 
 

@@ -90,6 +90,7 @@ class Pool:
         """Hand tasks to idle workers, and start the workers that are lacking."""
         if not self._is_open:
             return
+        self._scheduler.drop_cancelled()  # Even with no worker idle, since they hold their requests' bodies.
         while self._idle and (ticket := self._scheduler.start_next()):
             worker = max(reversed(self._idle), key=lambda worker: worker.process.has(ticket.share))
             self._idle.remove(worker)

@@ -1,6 +1,7 @@
 """The server's end of one worker."""
 
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from operator import methodcaller
 from typing import Any
@@ -57,7 +58,7 @@ class Process:
                 self.is_busy = False
                 return value
             watch()
-            self._channel.send(ticket.share.callback(*value))
+            self._channel.send(_awaited(ticket.share.callback(*value), watch))
 
     def kill(self) -> None:
         self.gained_bytes = 0
@@ -76,3 +77,15 @@ class Process:
         kept = [*self._plans] if is_new else [*self._plans, share.key]
         self._channel.send((share.key, kept, share.plan if is_new else None, ticket.task, ticket.threads))
         self._plans[share.key] = len(share.plan)
+
+
+def _awaited(reply: Any, watch: Callable[[], None]) -> Any:
+    """The watch goes on while a future is pending. Otherwise the task would count as brief for as long as it waited."""
+    if not isinstance(reply, Future):
+        return reply
+    try:
+        while not wait([reply], WATCH_SECONDS).done:
+            watch()
+        return reply.result()
+    finally:
+        reply.cancel()

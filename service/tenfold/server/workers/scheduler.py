@@ -29,7 +29,7 @@ class Share:
     seconds: float = 0
     memory_limit: int | None = None
     callback: Callable[..., Any] = _no_callback
-    """Answers `WorkerContext.call`, in the thread that watches the worker."""
+    """Answers `WorkerContext.call`, in the thread that watches the worker. A slow one returns a Future."""
     owner: str = ""
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
     last_turn: int = 0
@@ -61,9 +61,11 @@ class Scheduler:
         self._turn = 0
         self._owners_turns: Counter[str] = Counter()
 
+    def drop_cancelled(self) -> None:
+        self.waiting = [ticket for ticket in self.waiting if not ticket.future.cancelled()]
+
     def start_next(self) -> Ticket | None:
         """A task of the owner with the fewest workers, and then of their job with the fewest; ties go by turns."""
-        self.waiting = [ticket for ticket in self.waiting if not ticket.future.cancelled()]
         jobs = Counter(ticket.share for ticket in self.running)
         owners = Counter(ticket.share.owner for ticket in self.running)
 
