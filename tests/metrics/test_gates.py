@@ -82,3 +82,11 @@ def test_a_faulty_gate_is_refused(gate, said):
     models = {"live": {"y_pred": [0, 1, 1]}, "new": {"y_score": [0.2, 0.4, 0.9]}}
     with pytest.raises(InputError, match=said):
         ask("comparison", y_true=[0, 0, 1], models=models, gate={"rules": [{"metric": "f1", "margin": 0.1}], **gate})
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "brier", "accuracy"])
+def test_a_copy_of_the_reference_is_not_better_than_it(metric):
+    same = {"y_score": stats.norm.cdf(LIVE)}
+    gate = {"reference": "live", "rules": [{"metric": metric, "margin": margin} for margin in (0, 0.05)]}
+    rules = ask("comparison", y_true=LIVE + NOISE > 0, models={"live": same, "new": same}, gate=gate).gate.rules
+    assert [each.verdict for each in rules] == ["inconclusive", "pass"]

@@ -48,3 +48,11 @@ def test_a_study_shows_its_gate_and_segments():
     asked = {"learners": ["baseline", "linear"], "by": ["sex"], "weak_segments": True, "gate": gate}
     found = study("error", dataset="diabetes", target="target", resampling={"method": "kfold", "k": 5}, **asked)
     assert found.finding[0] == "“linear” passes the gate." and len(table(found, "MAE of “linear” in 2 segments")) == 2
+
+
+def test_segments_are_shown_when_the_gated_learner_fails():
+    learners = ["linear", {"type": "knn", "name": "wide", "params": {"n_neighbors": 400}}]
+    gate = {"candidate": "wide", "rules": [{"metric": "mae", "at_most": 50}]}
+    asked = {"learners": learners, "by": ["sex"], "weak_segments": True, "gate": gate}
+    found = study("error", dataset="diabetes", target="target", resampling={"method": "kfold", "k": 3}, **asked)
+    assert "A fit failed" in found.finding[1] and len(table(found, "MAE of “linear” in 2 segments")) == 2

@@ -22,10 +22,13 @@ def ends(estimate: Estimate, at_least: bool) -> tuple[float | None, float | None
     return (estimate.lower, estimate.upper) if at_least else (estimate.upper, estimate.lower)
 
 
-def verdict(passing: Estimate, failing: Estimate, limit: float, at_least: bool) -> Verdict:
-    """A gate passes only if every check does, which needs no adjustment. Any one can fail it, so `failing` is wider."""
+def verdict(passing: Estimate, failing: Estimate, limit: float, at_least: bool, strict: bool) -> Verdict:
+    """A gate passes only if every check does, which needs no adjustment. Any one can fail it, so `failing` is wider.
+
+    A `strict` check must clear its limit, not just reach it.
+    """
     sign, worst, best = 1 if at_least else -1, ends(passing, at_least)[0], ends(failing, at_least)[1]
-    if worst is not None and sign * (worst - limit) >= 0:
+    if worst is not None and (sign * (worst - limit) > 0 or (worst == limit and not strict)):
         return "pass"
     return "fail" if best is not None and sign * (best - limit) < 0 else "inconclusive"
 

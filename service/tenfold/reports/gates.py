@@ -52,6 +52,8 @@ def _figure_name(rule: RuleVerdict, gate: GateResult) -> str:
 
 
 def _limit(rule: RuleVerdict) -> str:
+    if rule.margin == 0:
+        return "above 0" if rule.higher_passes else "below 0"
     return f"at {'least' if rule.higher_passes else 'most'} {rule.limit:g}".replace(" -", " −")
 
 

@@ -34,7 +34,7 @@ def with_review(report: Report, result: Review, source: ReportContext) -> Report
 
 
 def _view(result: Review, source: ReportContext) -> SegmentView | None:
-    """Of the gate's candidate, or else of the best model."""
+    """Of the gate's candidate, or else of the best model. A candidate whose fits failed has no segments."""
     if not result.segments:
         return None
     first, overall = result.segments[0], _overall(result)
@@ -45,7 +45,7 @@ def _view(result: Review, source: ReportContext) -> SegmentView | None:
     preferred = [*gated, *(source.request.get("metrics") or ()), *_LEADING, *shared]
     metric = leading_metric(shared, source, next(each for each in preferred if each in shared))
     best = best_first({name: overall[name][metric] for name in names}, metric)[0][0]
-    model = (result.gate and result.gate.candidate) or best
+    model = next((name for name in names if result.gate and name == result.gate.candidate), best)
     return SegmentView(result.segments, model, metric, overall[model][metric], source)
 
 

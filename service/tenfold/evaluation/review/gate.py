@@ -34,6 +34,10 @@ class _Check:
         return self.metric.higher_is_better if self.kind == "margin" else self.kind == "at_least"
 
     @property
+    def must_win(self) -> bool:
+        return self.kind == "margin" and not self.given
+
+    @property
     def limit(self) -> float:
         return 0 - self.given if self.kind == "margin" and self.at_least else self.given
 
@@ -122,7 +126,7 @@ class CheckedGate:
                     "metric": check.metric.name,
                     check.kind: check.given,
                     "segment": segment,
-                    "verdict": gates.verdict(passing, failing, check.limit, check.at_least),
+                    "verdict": gates.verdict(passing, failing, check.limit, check.at_least, check.must_win),
                     "n": rows,
                     "value": passing.value,
                     "limit": check.limit,
