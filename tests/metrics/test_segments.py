@@ -204,3 +204,17 @@ def test_tiny_tables_and_empty_columns_are_answered(rows, design):
     result = ask_table("regression", table, **asked, **design)
     assert sum(each.n for each in result.segments) == 2 * rows and result.weak_segments == []
     assert rows > 5 or result.gate.verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("cells", "named"),
+    [
+        (["02134", "90210", "NA"], ["c 02134", "c 90210", "c missing"]),
+        (["1.1", "1.10", "1.2"], ["c 1.1", "c 1.10", "c 1.2"]),
+        (["10", "2.0", "2"], ["c 2", "c 10"]),
+        (["missing", "z", None], ["c 'missing'", "c z", "c missing"]),
+    ],
+)
+def test_segments_keep_the_spelling_of_codes(cells, named):
+    table = pl.DataFrame({"y_true": np.arange(12.0), "y_pred": np.arange(12.0) + 1, "c": cells * 4})
+    assert [each.description for each in ask_table("regression", table, by="c").segments] == named

@@ -1,6 +1,7 @@
 """The columns of `by`, cut into segments: a category's levels, or ranges between round numbers."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -20,6 +21,7 @@ MOST_LEVELS = 200
 MOST_OWN_NUMBERS = 24
 """Up to this many different numbers, such as the hours of a day, are each a segment. More are cut into ranges."""
 _EXPECTED_TIES = 20
+_PADDED = re.compile(r"0\d+")
 
 Level = bool | int | float | str | None
 
@@ -132,7 +134,23 @@ def _read(name: str, column: Column) -> SegmentColumn:
             f"has {len(column):,} different whole numbers, as an identifier does, so `by` cannot make segments of it. "
             'To cut it into ranges all the same, set it to "number" in `column_types`.'
         )
+    if typed.type == "number" and column.declared is None and (codes := _as_codes(name, column, typed.values)):
+        return codes
     return SegmentColumn(name, typed.values, typed.levels, typed.type == "date")
+
+
+def _as_codes(name: str, column: Column, numbers: Floats) -> SegmentColumn | None:
+    """Numerals whose spelling matters: postcodes such as 02134, or versions 1.1 and 1.10."""
+    if isinstance(column.cells, np.ndarray) or len(np.unique(numbers[: 5 * MOST_LEVELS])) > MOST_LEVELS:
+        return None
+    distinct, known = column.distinct(), ~np.isnan(numbers)
+    spelt = {code: str(canonical(distinct.values[code], column.decimal)) for code in np.unique(distinct.codes[known])}
+    levels, count = sorted(set(spelt.values())), len(np.unique(numbers[known]))
+    merged = count < len(levels) <= MOST_OWN_NUMBERS and all(isinstance(distinct.values[code], str) for code in spelt)
+    if len(levels) > MOST_LEVELS or not (merged or any(map(_PADDED.fullmatch, levels))):
+        return None
+    places = [levels.index(spelt[code]) if code in spelt else None for code in range(len(distinct.values))]
+    return SegmentColumn(name, distinct.spread(places, None, float), levels)
 
 
 @np.errstate(all="ignore")
@@ -146,7 +164,8 @@ def _numbers_rows(values: Floats) -> bool:
 def values_in_words(rule: Sequence[Condition]) -> str:
     """Of conditions on one column, as in "over 40 up to 60"."""
     words = {"==": "", ">": "over ", "<=": "up to "}
-    return " ".join("missing" if each.value is None else f"{words[each.op]}{each.value}" for each in rule)
+    special: dict[Level, str] = {None: "missing", "missing": "'missing'"}
+    return " ".join(special.get(each.value) or f"{words[each.op]}{each.value}" for each in rule)
 
 
 def in_words(rule: Sequence[Condition]) -> str:
