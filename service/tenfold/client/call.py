@@ -143,7 +143,8 @@ def _with_text_names(fields: Any, table: Any) -> Any:
         return fields
 
     def text(name: Any) -> Any:
-        return str(name) if isinstance(name, int | np.integer | tuple) and name in list(table.columns) else name
+        named = name is not False and isinstance(name, int | np.integer | tuple) and name in list(table.columns)
+        return str(name) if named else name
 
     one = {key: text(fields[key]) for key in _ONE_COLUMN if key in fields}
     lists = {key: fields[key] for key in _COLUMN_LISTS if isinstance(fields.get(key), list | type(table.columns))}

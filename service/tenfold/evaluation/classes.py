@@ -117,6 +117,13 @@ class ClassInput:
     """Whether the last class only collects the answers that are not in `labels`."""
 
 
+def own_model(request: Any, fields: Fields, scored: bool = True) -> ModelPredictions:
+    """The request's `y_pred` and `y_score`, or else the columns of those names. A `threshold` replaces the first."""
+    y_pred = False if request.y_pred is None and request.threshold is not None else request.y_pred
+    y_score = False if request.y_score is None and not scored else request.y_score
+    return ModelPredictions(y_pred=fields.default(y_pred, "y_pred"), y_score=fields.default(y_score, "y_score"))
+
+
 def read_classes(request: ClassRequest, fields: Fields, models: Mapping[str, ModelPredictions]) -> ClassInput:
     """`models` gives each model's predictions under its pointer; a long table has one, with every model's lines."""
     maps = {pointer: model.label_map or request.label_map for pointer, model in models.items()}

@@ -14,8 +14,8 @@ from tenfold.evaluation.classes import (
     Classified,
     ClassInput,
     ClassRequest,
-    ModelPredictions,
     choose_metrics,
+    own_model,
     read_classes,
     square,
 )
@@ -49,9 +49,9 @@ _OF_BASELINE = ("accuracy", "error_rate", "balanced_accuracy", "expected_cost", 
 
 
 class ClassificationRequest(ReviewRequest, ClassRequest):
-    y_pred: Values | None = None
-    """The predicted class of each row."""
-    y_score: Matrix | None = None
+    y_pred: Literal[False] | Values | None = None
+    """The predicted class of each row. False, here or in `y_score`, leaves a column of that name unused."""
+    y_score: Literal[False] | Matrix | None = None
     """One column in which higher means `positive`, a matrix in the order of `labels`, or a column for each class."""
     confusion_matrix: list[list[Annotated[float, Field(ge=0, le=MOST_ROWS)]]] | None = None
     """Counts in place of rows: true classes by predicted classes, in the order of `labels`."""
@@ -173,7 +173,10 @@ def needing(metrics: Sequence[Metric], *needs: Needs) -> list[Metric]:
 def score_classification(request: ClassificationRequest, table: Table | None, limits: Limits) -> ClassificationResult:
     request = request.for_table(table)
     fields = Fields(table, limits, request)
-    data = _read_rows(request, fields) if request.confusion_matrix is None else _read_matrix(request, limits)
+    if request.confusion_matrix is None:
+        data = read_classes(request, fields, {"": own_model(request, fields)})
+    else:
+        data = _read_matrix(request, limits)
     (model,) = data.models
     metrics, inference = choose_metrics(request, data, data.models), request.inference([model.rows])
     review = review_classes(request, fields, data, [""], metrics, inference)
@@ -208,12 +211,6 @@ def score_classification(request: ClassificationRequest, table: Table | None, li
     if request.thresholds:
         _add_thresholds(result, request, scores)
     return result
-
-
-def _read_rows(request: ClassificationRequest, fields: Fields) -> ClassInput:
-    y_pred = request.y_pred if request.threshold is not None else fields.default(request.y_pred, "y_pred")
-    model = ModelPredictions(y_pred=y_pred, y_score=fields.default(request.y_score, "y_score"))
-    return read_classes(request, fields, {"": model})
 
 
 def _read_matrix(request: ClassificationRequest, limits: Limits) -> ClassInput:
@@ -328,7 +325,7 @@ def _quick(request: ClassificationRequest) -> bool:
         return False
     if isinstance(request.y_score, dict) and len(request.y_score) > _QUICK_CLASSES:
         return False
-    columns = [values for values in (request.y_true, request.y_pred) if values is not None]
+    columns = [values for values in (request.y_true, request.y_pred) if values is not None and values is not False]
     try:
         return all(len(values) <= QUICK_ROWS and len(set(values)) <= _QUICK_CLASSES for values in columns)
     except TypeError:  # Nested arrays cannot be hashed.

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
 from tenfold.errors import InputError, pointer_step
-from tenfold.evaluation.classes import ClassRequest, ModelPredictions, choose_metrics, read_classes
+from tenfold.evaluation.classes import ClassRequest, ModelPredictions, choose_metrics, own_model, read_classes
 from tenfold.evaluation.classification import ModelScores, needing
 from tenfold.evaluation.endpoint import Endpoint
 from tenfold.evaluation.models import about_baseline, by_model, sent_models
@@ -34,9 +34,9 @@ class ComparisonRequest(ReviewRequest, ClassRequest, NumberRequest):
     """Each model's predictions for the same rows, by its name."""
     model: Values | None = None
     """In place of `models`: the column that names each line's model in a long table."""
-    y_pred: Values | None = None
+    y_pred: Literal[False] | Values | None = None
     """With `model`: each line's predicted class or number."""
-    y_score: Matrix | None = None
+    y_score: Literal[False] | Matrix | None = None
     """With `model`: each line's scores or probabilities."""
 
 
@@ -101,9 +101,7 @@ def _models(request: ComparisonRequest, fields: Fields) -> dict[str, ModelPredic
             "Give `models`, with each model's predictions, or `model`, the column that names each line's model.",
             "/models",
         )
-    y_pred = request.y_pred if request.threshold is not None else fields.default(request.y_pred, "y_pred")
-    y_score = request.y_score if request.task == "regression" else fields.default(request.y_score, "y_score")
-    return {"": ModelPredictions(y_pred=y_pred, y_score=y_score)}
+    return {"": own_model(request, fields, request.task != "regression")}
 
 
 def _compare_numbers(

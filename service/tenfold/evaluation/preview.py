@@ -9,6 +9,8 @@ from tenfold.schemas import Label, ProblemCause, Task
 from tenfold.tables import Fields, Table, TableDescription, TableSpec
 from tenfold.tables.target import infer_task
 
+_IMPLIED = ("row_id", "folds", "groups", "time", "weights")
+
 
 class PredictionsPreviewRequest(TableSpec, ClassSpec):
     y_true: str | None = None
@@ -26,6 +28,8 @@ class PredictionsPreview(TableDescription):
     positive: Label | None = None
     models: list[ModelColumns] = []
     """A suggestion of each model's columns."""
+    implied: dict[str, str] = {}
+    """In a study's predictions download, the column that each of these fields takes unless it is set."""
     refusals: list[ProblemCause] = []
     """Why the true values cannot be read yet."""
 
@@ -36,6 +40,8 @@ def preview_predictions(request: PredictionsPreviewRequest, table: Table | None,
     layout = Layout(table)
     truth = layout.truth() if request.y_true is None else table.resolve(request.y_true, "/y_true")
     answer = PredictionsPreview(**dict(table.describe()), prediction_columns=layout.prediction_columns, y_true=truth)
+    implied = download_settings(table) if is_download(table) else {}
+    answer.implied = {name: implied[name] for name in _IMPLIED if name in implied}
     if truth is None:
         return answer
     try:
@@ -43,8 +49,7 @@ def preview_predictions(request: PredictionsPreviewRequest, table: Table | None,
         if answer.task == "classification":
             labels = Fields(table, limits, request).labels({"/y_true": truth}, request.labels)
             answer.classes = list(labels.classes)
-            implied = download_settings(table).get("positive") if is_download(table) else None
-            positive = labels.positive(implied if request.positive is None else request.positive)
+            positive = labels.positive(implied.get("positive") if request.positive is None else request.positive)
             answer.positive = None if positive is None else labels.classes[positive]
         answer.models = layout.models(truth, answer.classes)
     except InputError as error:

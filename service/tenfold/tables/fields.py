@@ -41,8 +41,11 @@ class Fields:
         self._gaps: list[tuple[Column, Bools]] = []
 
     def default(self, value: Any, name: str) -> Any:
-        """The field's value; if it has none, the table's column that carries the field's own name, if any."""
-        return self.table.find(name) if value is None and self.table else value
+        """The field's value; if it has none, the table's column that carries the field's own name, if any.
+
+        False stands for no value and no column.
+        """
+        return self.table.find(name) if value is None and self.table else None if value is False else value
 
     def column(self, value: Any, pointer: str) -> Column:
         """A field's cells, checked to be as many as those of the fields before it."""

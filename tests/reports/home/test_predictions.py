@@ -67,6 +67,32 @@ def test_a_table_that_stacks_models_asks_for_their_column(home):
     assert home.figure("MAE") == 1
 
 
+@pytest.mark.parametrize("models", [["a"], ["a", "b"]])
+def test_a_column_whose_menu_says_none_is_not_used(home, models):
+    truth = np.tile(np.arange(20) % 2, len(models))
+    home.give({"model": np.repeat(models, 20), "y_true": truth, "y_pred": truth | 1, "y_score": 0.2 + 0.6 * truth})
+    if len(models) > 1:
+        home.click("More settings")
+        home.choose("Each line's model", "model")
+    run = "Compare the models" if len(models) > 1 else SCORE
+    home.choose("Predicted class", "none")
+    home.click(run)
+    assert home.figure("Accuracy") == 1
+    home.choose("Predicted class", "y_pred")
+    home.choose("Score", "none")
+    home.click(run)
+    assert home.figure("Accuracy") == 0.5 and "AUC" not in home.text("#report")
+
+
+def test_the_menus_show_what_the_download_of_a_study_implies(home):
+    rows = np.arange(20)
+    own = {"row": rows, "split": rows % 4, "candidate": ["a"] * 20, "group": rows % 8, "weight": rows % 3 + 1}
+    home.give(own | {"y_true": rows / 3, "y_pred": rows / 4})
+    home.click("More settings")
+    menus = ("Rows belong together by", "Each row's weight", "Each row's cross-validation fold")
+    assert [*map(home.chosen, menus)] == [f"{name} (found automatically)" for name in ("group", "weight", "split")]
+
+
 def test_a_corrected_file_is_read_again(home):
     home.give("y_true,y_pred\n1.5,2\n2.5,3,oops\n4,4\n")
     home.see("Line 3 has 3 cells", "#settings")

@@ -14,7 +14,7 @@ function roleFields() {
   const unset = (value) => value == null && "Choose…";
   const shown = classes?.slice(0, MOST_CLASSES_SHOWN).join(", ") + (classes?.length > MOST_CLASSES_SHOWN ? ", …" : "");
   const grouped = groups === undefined && columns.find(({ role }) => role === "group");
-  const column = (name, value, blank) => select(value, columnNames(), (chosen) => choose({ [name]: chosen }), blank);
+  const column = (name, value, blank) => select(value, columnNames(), (chosen) => choose({ [name]: chosen }), implied(name) || blank);
   const [shownTask, shownPositive] = [form.choices.task ?? task, form.choices.positive ?? positive];
   return fields(
     field(ofPredictions() ? "True values" : "Column to predict", select(target(), columnNames(), setTarget, unset(target()))),
@@ -27,7 +27,7 @@ function roleFields() {
       ),
     field(
       LABELS.groups,
-      column("groups", groups, grouped ? `${grouped.name} (found automatically)` : "nothing"),
+      column("groups", groups, found(grouped?.name) || "nothing"),
       "Such as a patient with several visits.",
     ),
     field(

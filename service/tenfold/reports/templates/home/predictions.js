@@ -12,7 +12,7 @@ function modelFields(model, place) {
   const column = (label, value, change, hint) => field(label, select(value, others, change, "none"), hint);
   const predicted = column(task === "regression" ? "Predicted amount" : "Predicted class", y_pred, (name) => set({ y_pred: name }));
   if (!classes) return [predicted];
-  if (classes.length > 2 || (y_score && typeof y_score !== "string")) {
+  if (y_score ? typeof y_score !== "string" : classes.length > 2) {
     const setScore = (label, name) => {
       const scores = Object.entries({ ...y_score, [label]: name }).filter(([, each]) => each);
       set({ y_score: scores.length ? Object.fromEntries(scores) : undefined });

@@ -43,7 +43,7 @@ function layoutRequest() {
 
 const models = () => form.choices.models ?? state.layout?.models ?? [];
 const modelName = ({ y_pred, y_score }) => (typeof y_score === "string" ? y_score : (y_pred ?? Object.values(y_score)[0]));
-const hasColumns = ({ y_pred, y_score }) => Boolean(y_pred || y_score);
+const hasColumns = ({ y_pred, y_score }) => Boolean(y_pred || (y_score && state.layout.task !== "regression"));
 
 function modelRequest({ y_pred, y_score, score_type }) {
   if (state.layout.task === "regression") return { y_pred };
@@ -56,7 +56,11 @@ function predictionsRequest() {
   const settings = settingValues([...PREDICTION_SETTINGS, ...(task === "classification" ? CLASS_SETTINGS : [])]);
   const request = { ...tableRequest(), y_true: target(), ...settings, ...segments() };
   if (takes("task")) request.task = task;
-  if (models().length === 1) return [endpoint(), { ...request, ...modelRequest(models()[0]) }];
+  if (models().length === 1) {
+    // Left out, these would default to the columns of their names.
+    const { y_pred = false, y_score = task === "classification" ? false : undefined, ...rest } = modelRequest(models()[0]);
+    return [endpoint(), { ...request, y_pred, y_score, ...rest }];
+  }
   const names = models().map(modelName);
   const unique = (name, place) => (names.indexOf(name) === place ? name : `${name} (${place + 1})`);
   const named = models().map((model, place) => [unique(names[place], place), modelRequest(model)]);

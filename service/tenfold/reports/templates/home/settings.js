@@ -4,6 +4,8 @@ const columnNames = () => state.layout?.columns.map(({ name }) => name) ?? [];
 const ofPredictions = () => form.mode === "predictions";
 const ofClasses = () => ofPredictions() && state.layout?.task !== "regression";
 const ofFile = () => !SAMPLES.includes(form.table.dataset);
+const found = (column) => column && `${column} (found automatically)`;
+const implied = (name) => ofPredictions() && form.choices.row_id !== false && found(own(state.layout?.implied, name));
 
 // A list is typed with commas between its items, and with quotes around any item that holds a comma.
 const listed = (text) => filled([...text.matchAll(/"([^"]*,[^"]*)"|[^,\s][^,]*/g)].map(([item, quoted]) => quoted ?? item.trim()));
@@ -136,7 +138,7 @@ function settingControl(name) {
   if (menu) {
     const [column] = suggested.length === 1 && menu.includes(suggested[0]) && value === undefined ? suggested : [];
     const offer = column && button(`Use ${column}`, () => set(column), { className: "link" });
-    return h("div", {}, field(label, select(value, menu, set, blank, { disabled: lost }), help), offer);
+    return h("div", {}, field(label, select(value, menu, set, implied(name) || blank, { disabled: lost }), help), offer);
   }
   const oninput = ({ target }) => set(target.value || undefined, TYPING_MS);
   const input = h("input", { type, step: "any", value: value || "", disabled: lost || value === false, oninput });
