@@ -61,7 +61,7 @@ def test_losses_are_pooled_and_ranks_are_averaged_fold_by_fold():
     (X, y), folds = sample(61, classes=True), np.arange(61) % 4
     names = ["f1", "log_loss", "roc_auc"]
     found = study(**arrays(X, y), learners=["logistic"], resampling=predefined(folds), metrics=names).candidates[0]
-    model, splits = LogisticRegression(), PredefinedSplit(folds)
+    model, splits = LogisticRegression(solver="newton-cholesky", tol=1e-10), PredefinedSplit(folds)
     scores = cross_val_predict(model, X, y, cv=splits, method="predict_proba")[:, 1]
     areas = cross_val_score(model, X, y, cv=splits, scoring="roc_auc")
     expected = [reference.f1_score(y, scores > 0.5), reference.log_loss(y, scores), areas.mean()]
@@ -103,6 +103,7 @@ def test_every_metric_has_an_interval_in_its_range(kind, task, resampling):
     names = [name for name, metric in METRICS.items() if metric.task == task]
     learners = ["linear", "ridge"] if task == "regression" else ["lda", "naive_bayes"]
     body = arrays(*sample(90, task == "classification")) | {"learners": learners, "metrics": names}
+    body |= {"costs": [[0, 1], [3, 0]]} if task == "classification" else {}
     result = run_study(kind, body | {"resampling": resampling, "groups": (np.arange(90) // 2).tolist()}).result
     for name, estimate in (result.candidates[0] if kind == "error" else result).metrics.items():
         assert METRICS[name].low <= estimate.lower <= estimate.value <= estimate.upper <= METRICS[name].high, name

@@ -109,7 +109,7 @@ def data_rows(frame: pl.DataFrame, header: Row) -> tuple[pl.DataFrame, tuple[Not
         return frame, ()
     blank = _rows_like(columns, [""] * len(columns))
     left_out = np.concatenate([blank, _rows_like(columns, header)])
-    remarks = _closing_remarks(frame, header, set(blank[-HEAD_ROWS:].tolist()))
+    remarks = _closing_remarks(frame, header, blank)
     if not len(left_out) and not remarks:
         return frame, ()
     keep = np.ones(frame.height, dtype=bool)
@@ -131,14 +131,13 @@ def _rows_like(columns: list[pl.Series], cells: Row) -> Ints:
     return rows.to_numpy().astype(np.int64)
 
 
-def _closing_remarks(frame: pl.DataFrame, header: Row, blank: set[int]) -> dict[int, str]:
+def _closing_remarks(frame: pl.DataFrame, header: Row, blank: Ints) -> dict[int, str]:
     """Each total, note or stray cell at the foot, by its row."""
     remarks: dict[int, str] = {}
-    for place in range(frame.height - 1, max(frame.height - HEAD_ROWS, 0), -1):
-        if place in blank:
-            continue
+    filled = np.setdiff1d(np.arange(max(frame.height - HEAD_ROWS - len(blank), 1), frame.height), blank)
+    for place in filled[-HEAD_ROWS:][::-1].tolist():
         row = [cell or "" for cell in frame.row(place)]
-        after_gap = bool(blank & set(range(place - 5, place)))
+        after_gap = bool(((blank >= place - 5) & (blank < place)).any())
         beside_table = after_gap and not any(cell.strip() for cell in row[: extent(header)])
         if frame.width < 2 or not (beside_table or is_closing_remark(row, after_gap)):
             break
