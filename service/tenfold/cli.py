@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from tenfold import __version__
 from tenfold.client import command as run_command
 from tenfold.errors import TenfoldError
-from tenfold.server.api.logs import configure_logs
+from tenfold.server.logs import configure_logs
 from tenfold.server.settings import Settings, check_variables
 from tenfold.server.workers.forkserver import FORKSERVER
 

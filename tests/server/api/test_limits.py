@@ -89,7 +89,7 @@ TOO_MUCH = {
                 "dataset": {"code": [f"c{row // 2}" for row in range(120_000)], "y": [0.5, 1.5, 2.25] * 40_000},
                 "target": "y",
                 "features": ["code"],
-                "learners": ["linear"],
+                "learners": [{"type": "linear", "preprocess": ["one_hot"]}],
             }
         },
         "MAX_WIDTH",

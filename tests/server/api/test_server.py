@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from tenfold.server.api.logs import _describe_exception
+from tenfold.server.logs import _describe_exception
 from tenfold.studies import run_study
 from tests.server.api.samples import AT_ONCE, ENDLESS_STUDY, PREDICTIONS, QUICK_STUDY, problem
 from tests.servers import TENFOLD, environment, finish, serve

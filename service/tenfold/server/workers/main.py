@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from tenfold.errors import TenfoldError
+from tenfold.server.logs import configure_logs
 from tenfold.server.workers.channel import Channel
 from tenfold.server.workers.context import Task, WorkerContext
 from tenfold.server.workers.failures import Failure, MemoryLimitError
@@ -25,6 +26,7 @@ PRELOADED = ("tenfold.server.jobs.planning", "tenfold.server.jobs.tasks", "tenfo
 
 def main(requests: socket.socket) -> None:
     threading.Thread(target=_exit_with_server, daemon=True).start()
+    configure_logs("warning")
     from tenfold.server.workers import warming
 
     for module in PRELOADED:
