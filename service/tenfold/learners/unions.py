@@ -54,6 +54,7 @@ def named_models(base: type[Named], kinds: Iterable[type[Parameters]], suffix: s
             kind.__name__ + suffix,
             __base__=base,
             __doc__=kind.__doc__,
+            __cls_kwargs__={"use_attribute_docstrings": False},  # The search for a source it lacks takes seconds.
             type=(_one_of(kind.type), ...),
             params=(kind, Field(default_factory=kind)),
         )
