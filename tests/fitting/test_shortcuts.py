@@ -73,6 +73,7 @@ PATHS = [
     {"type": "logistic", "params": {"class_weight": "balanced"}, "grid": {"C": [1, 0.1]}},
     {"type": "logistic", "params": TIGHT | {"solver": "newton-cg"}, "grid": {"C": [1, 0.1]}},
     {"type": "svm", "params": {"tol": 1e-9}, "grid": {"C": [0.3, 3], "gamma": ["scale", 0.1]}},
+    {"type": "svm", "params": {"tol": 1e-9, "gamma": 2.0}, "grid": {"C": [1000, 0.3, 100]}},
     {"type": "svm", "params": {"tol": 1e-9}, "grid": {"epsilon": [0.1, 0.5]}},
     {"type": "tree", "features": ["x0"], "grid": {"max_depth": [2, 1, None, 4], "ccp_alpha": [0, 0.021]}},
 ]

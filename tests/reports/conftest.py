@@ -20,6 +20,7 @@ def page(browser, server):
     faults = page.faults()
     for tab in set(browser.window_handles) - {first}:
         browser.switch_to.window(tab)
+        browser.get("about:blank")  # Chromium fails to close a tab that is reloading itself.
         browser.close()
     browser.switch_to.window(first)
     assert not faults

@@ -89,9 +89,16 @@ class SvmLearner(Learner):
         kernels = self._kernels(training, query) if len(family) > 1 else None
         if kernels is None:
             return [member._alone(training, query) for member in family]
-        machines = (member.build(training.task, training.seed, kernel="precomputed", gamma=1.0) for member in family)
-        tested = Query(kernels[1], query.scores)
-        return [self.predict(machine.fit(kernels[0], training.y), training, tested) for machine in machines]
+        tested, answers = Query(kernels[1], query.scores), {}
+        unbounded: dict[float, Answer] = {}  # With no multiplier at its bound, a larger C has the same optimum (KKT).
+        for place, member in sorted(enumerate(family), key=lambda each: each[1].C):
+            if (answer := unbounded.get(member.epsilon)) is None:
+                machine = member.build(training.task, training.seed, kernel="precomputed", gamma=1.0)
+                answer = self.predict(machine.fit(kernels[0], training.y), training, tested)
+                if self.class_weight is None and np.abs(machine.dual_coef_).max(initial=0) < member.C * (1 - 1e-9):
+                    unbounded[member.epsilon] = answer
+            answers[place] = answer
+        return [answers[place] for place in range(len(family))]
 
     def _kernels(self, training: Training, query: Query) -> tuple[Floats, Floats] | None:
         """The precomputed kernel of the training rows and of the query's, where they fit in memory."""
