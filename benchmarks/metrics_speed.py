@@ -69,7 +69,7 @@ beside = partial(compare, agree=same_metrics, repeats=3)
 def large(server: Server, plain: Server) -> Iterator[Timing]:
     truth, scores = scored(MILLION)
     file, peer = parquet(y_true=truth, y_score=scores), partial(evaluate, truth, scores)
-    yield beside("1M rows as Parquet", upload(server, file, OFF), "scikit-learn", peer, target=22)
+    yield beside("1M rows as Parquet", upload(server, file, OFF), "scikit-learn", peer, target=22, repeats=15)
     body = {"y_true": truth, "y_score": scores}
     ours, theirs = post(server, PATH, body | OFF), post(plain, "/classification", body)
     yield beside("1M rows as JSON", ours, "FastAPI and scikit-learn", theirs, target=10)

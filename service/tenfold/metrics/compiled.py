@@ -84,6 +84,10 @@ def warm() -> None:
         load()
 
 
+def is_warm() -> bool:
+    return not _interpreted_up_to
+
+
 def side_by_side(function: Callable[[T], U], items: Sequence[T], rows: int) -> list[U]:
     """Map over the items, on two threads where there are many rows."""
     if rows * min(len(items), 10) < 2 * LARGE or len(items) < 2 or threading.current_thread().name.startswith(_HELPER):

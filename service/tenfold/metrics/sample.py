@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tenfold.arrays import Floats, Ints
-from tenfold.metrics.compiled import kernel, reads, writes
+from tenfold.metrics.compiled import LARGE, is_warm, kernel, reads, writes
 
 _COMPILED_FROM = 10_000
 _COMPARED_UP_TO = 4
@@ -142,6 +142,10 @@ def bincount(places: Ints, weights: Floats | None, width: int) -> Floats:
     weights = None if weights is None else weights.astype(np.float64, copy=False)
     shape = places.shape if weights is None else np.broadcast_shapes(places.shape, weights.shape)
     places, weights = np.broadcast_to(places, shape), np.broadcast_to(1.0 if weights is None else weights, shape)
+    if 0 < places.size < 10 * LARGE and not is_warm():  # Loading Numba would cost a script more than it saves.
+        starts = width * np.arange(places.size // shape[-1]).reshape(*shape[:-1], 1)
+        flat = np.bincount((places + starts).ravel(), weights.ravel(), width * starts.size)
+        return flat.astype(np.float64, copy=False).reshape(*shape[:-1], width)
     sums = np.zeros((*places.shape[:-1], width))
     rows = places.shape[-1]
     if rows:
