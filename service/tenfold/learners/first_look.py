@@ -4,17 +4,14 @@ from math import sqrt
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from tenfold.arrays import Ints
 from tenfold.learners.coding import too_wide
 from tenfold.learners.columns import ColumnFacts
-from tenfold.learners.spec import LearnerSpec
+from tenfold.learners.spec import LearnerSpec, parse_learner
 from tenfold.resampling import Units
 from tenfold.resampling.time_series import time_steps
 from tenfold.tables.dataset import Dataset
-
-_SPECS: TypeAdapter[list[LearnerSpec]] = TypeAdapter(list[LearnerSpec])
 
 # A tie goes to the first.
 _ALPHAS = [1, 0.01, 0.1, 3, 10, 30, 100, 300, 1000, 10_000]
@@ -34,7 +31,7 @@ def first_look(data: Dataset) -> list[LearnerSpec]:
     facts = ColumnFacts(data)
     levels = np.zeros_like(facts.levels)
     levels[list(facts.unnamed)] = facts.levels[list(facts.unnamed)]
-    return _SPECS.validate_python(["baseline", _linear(facts, levels), _booster(facts, levels)])
+    return [parse_learner(spec) for spec in ("baseline", _linear(facts, levels), _booster(facts, levels))]
 
 
 def _linear(facts: ColumnFacts, levels: Ints) -> dict[str, Any]:

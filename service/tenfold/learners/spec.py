@@ -1,9 +1,10 @@
 """How a request names its learners."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 from tenfold.learners.external import ExternalSpec
 from tenfold.learners.kinds import LEARNERS
@@ -38,6 +39,16 @@ else:
     _MODELS = named_models(NamedLearner, LEARNERS.values(), "Spec")
     LearnerSpec = tagged_union(_MODELS)
     AnyLearnerSpec = tagged_union(_MODELS, ExternalSpec)
+
+
+def parse_learner(spec: object) -> LearnerSpec:
+    """A learner of the catalogue, from the form in which a request gives it."""
+    return _parser().validate_python(spec)
+
+
+@cache
+def _parser() -> TypeAdapter[LearnerSpec]:
+    return TypeAdapter(LearnerSpec)
 
 
 def task_hint(specs: Sequence[AnyLearnerSpec]) -> Task | None:

@@ -8,17 +8,18 @@ from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from tenfold.arrays import Floats
 from tenfold.errors import InputError
 from tenfold.fitting import Engine, FitRequest
 from tenfold.inference.resampled import Resampled
 from tenfold.inference.simultaneous import against_control
-from tenfold.learners import Candidate, LearnerSpec, Shape, expand
+from tenfold.learners import Candidate, Shape, expand
 from tenfold.learners.external import ExternalSpec
 from tenfold.learners.relatives import SIMPLIFYING, Change, Relative, references, relatives
 from tenfold.learners.search import searched, vary
+from tenfold.learners.spec import parse_learner
 from tenfold.limits import Limits
 from tenfold.resampling import KFold, Units
 from tenfold.schemas import Request
@@ -36,7 +37,6 @@ MANY_ROWS = 5_000
 
 _PRIORITY: list[Change] = ["scaling", "pruning", "simpler_model", "boosting", "richer_model", "bagging"]
 """Where not all relatives can be afforded. The first three cost no more than the learner itself."""
-_SPEC: TypeAdapter[LearnerSpec] = TypeAdapter(LearnerSpec)
 
 
 @dataclass(frozen=True)
@@ -205,7 +205,7 @@ class _Pool:
         if key not in self._places:
             self._places[key] = None
             with suppress(InputError, ValidationError):
-                (candidate,) = expand([_SPEC.validate_python(relative.spec)], self.setup.data, self.limits)
+                (candidate,) = expand([parse_learner(relative.spec)], self.setup.data, self.limits)
                 self._places[key] = len(self.candidates)
                 self.candidates.append(replace(candidate, name=relative.name))
         return self._places[key]

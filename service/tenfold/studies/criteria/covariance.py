@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from tenfold.arrays import Floats, generator
 from tenfold.fitting import Engine, FitDiagnostics
-from tenfold.learners import Candidate, LearnerSpec, expand, load
+from tenfold.learners import Candidate, expand, load
+from tenfold.learners.spec import parse_learner
 from tenfold.limits import Limits
 from tenfold.metrics import Predictions
 from tenfold.resampling import KFold, Split, Units
@@ -21,7 +21,6 @@ from tenfold.tables.dataset import Dataset
 MOST_REFERENCE_ROWS = 10_000
 MOST_REFERENCE_COLUMNS = 50
 SAMPLED_ROWS = 5_000
-_SPECS: TypeAdapter[list[LearnerSpec]] = TypeAdapter(list[LearnerSpec])
 
 
 def as_columns(data: Dataset, values: Any) -> Floats:
@@ -80,7 +79,7 @@ class ReferenceModel:
 def _reference_candidates(data: Dataset, beside: Sequence[Candidate], limits: Limits) -> list[Candidate]:
     features = [data.features[column] for column in sorted(set().union(*{each.columns for each in beside}))]
     if not features:
-        return expand(_SPECS.validate_python(["baseline"]), data, limits)
+        return expand([parse_learner("baseline")], data, limits)
     linear: dict[str, Any] = {"type": "logistic", "grid": {"C": [0.03, 3]}}
     trees: dict[str, Any] = {"type": "random_forest", "params": {"n_estimators": 20, "min_samples_leaf": 3}}
     if data.classes is None:
@@ -92,7 +91,7 @@ def _reference_candidates(data: Dataset, beside: Sequence[Candidate], limits: Li
         steps.append({"type": "select_k_best", "params": {"k": MOST_REFERENCE_COLUMNS}})
     shared = {"features": [feature.name for feature in features], "preprocess": steps}
     own_limits = limits.model_copy(update={"max_candidates": 4})
-    return expand(_SPECS.validate_python(["baseline", linear | shared, trees | shared]), data, own_limits)
+    return expand([parse_learner(spec) for spec in ("baseline", linear | shared, trees | shared)], data, own_limits)
 
 
 def rows_to_predict(engine: Engine, which: Sequence[int]) -> int:

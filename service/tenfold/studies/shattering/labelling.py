@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from tenfold.arrays import Floats, Ints
 from tenfold.errors import InputError
 from tenfold.fitting import Engine
 from tenfold.learners import LEARNERS, Candidate, LearnerSpec, expand
+from tenfold.learners.spec import parse_learner
 from tenfold.learners.tags import has_margin, spans_hyperplanes
 from tenfold.limits import Limits
 from tenfold.resampling import Split
@@ -85,7 +85,7 @@ def make_fitters(specs: Sequence[LearnerSpec], points: Floats, seed: int, limits
         if spec.tune:
             raise InputError("A few points leave nothing to tune on. Use `grid`.", f"/learners/{index}/tune")
     candidates = []
-    blank: LearnerSpec = TypeAdapter(LearnerSpec).validate_python("baseline")
+    blank = parse_learner("baseline")
     for regresses in (False, True):
         own = [("classification" not in spec.params.estimators) == regresses for spec in specs]
         # The other task's learners give way to blanks, so that errors point at the right place in the request.
