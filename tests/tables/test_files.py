@@ -101,12 +101,16 @@ def test_inch_marks_do_not_swallow_rows():
         (b"% A comment, or two\n\n@RELATION iris\n@ATTRIBUTE a real\n@DATA\n1\n", ["ARFF"]),
         (b"1 2:0.5 7:-1e-3\n0 1:4\n", ["LIBSVM"]),
         (b"# Made by dump_svmlight_file\n3 qid:1 1:1 # first\n2 qid:1 1:0\n", ["LIBSVM"]),
-        *((FORMS[form][:-40], ["damaged"]) for form in ("parquet", "arrow", "xlsx", "gzip")),
     ],
     ids=lambda value: str(value)[:30],
 )
 def test_a_faulty_file_is_refused_with_its_cause(file, words):
     refusal(lambda: table_of(file), *words)
+
+
+@pytest.mark.parametrize("form", ["parquet", "arrow", "xlsx", "gzip"])
+def test_a_file_cut_short_is_refused_as_damaged(form):
+    refusal(lambda: table_of(FORMS[form][:-40]), "damaged")
 
 
 def test_settings_settle_what_a_file_leaves_open():
