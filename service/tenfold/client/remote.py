@@ -51,10 +51,9 @@ class RemoteTransport:
         if job["status"] != "succeeded":
             raise _error(job["error"] or {"status": 409, "detail": f"The job {job['id']} was cancelled."})
         predictions = None
-        with suppress(InputError):  # Not every study keeps predictions.
-            predictions = pl.read_parquet(
-                self._send("GET", f"/v1/jobs/{job['id']}/predictions", headers=_PARQUET).content
-            )
+        if job["links"]["predictions"]:
+            download = self._send("GET", f"/v1/jobs/{job['id']}/predictions", headers=_PARQUET)
+            predictions = pl.read_parquet(download.content)
         return Outcome(study.result.model_validate(job["result"]), predictions)
 
     def close(self) -> None:

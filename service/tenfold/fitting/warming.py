@@ -4,16 +4,11 @@ import numpy as np
 
 from tenfold.fitting.engine import Engine
 from tenfold.learners import LEARNERS, STEPS, expand, load
-from tenfold.learners.spec import LearnerSpec
+from tenfold.learners.spec import parse_learner
 from tenfold.learners.threads import openmp_runtimes
 from tenfold.limits import Limits
 from tenfold.resampling import Split
-from tenfold.schemas import Spec
 from tenfold.tables.dataset import Dataset, Feature
-
-
-class _Learners(Spec):
-    learners: list[LearnerSpec]
 
 
 def warm() -> None:
@@ -25,5 +20,5 @@ def warm() -> None:
     openmp_runtimes()
     rows = np.arange(8)
     data = Dataset(np.sin(np.outer(rows, [1.0, 2.0, 3.0])), np.cos(rows), tuple(Feature(name) for name in "abc"))
-    specs = _Learners.model_validate({"learners": ["tree", {"type": "best_subset", "params": {"k": 2}}]}).learners
+    specs = [parse_learner("tree"), parse_learner({"type": "best_subset", "params": {"k": 2}})]
     Engine(data, expand(specs, data, Limits())).predict([Split(rows, rows)])
