@@ -6,12 +6,14 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import RandomForestRegressor, StackingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -72,12 +74,69 @@ def test_a_pipeline_gives_one_result_in_process_and_on_a_server(local, remote, s
     assert "external_fits" in [warning.code for warning in here.warnings]
 
 
-def test_its_predictions_are_those_of_cross_val_predict(local, shop):
-    found = local.studies.error(shop, target="left", learners=[pipeline()], resampling=FOLDS).predictions
+def stack():
+    """Until it is fitted, it has neither `predict` nor `predict_proba`."""
+    return make_pipeline(pipeline()[0], StackingClassifier([("ridge", RidgeClassifier())], cv=2))
+
+
+@pytest.mark.parametrize("model", [pipeline, stack])
+def test_its_predictions_are_those_of_plain_fits(local, shop, model):
+    found = local.studies.error(shop, target="left", learners=[model()], resampling=FOLDS).predictions
     found = found.sort_values("row")
-    X, splits = shop.drop(columns="left"), PredefinedSplit(found["split"])
-    expected = cross_val_predict(pipeline(), X, shop["left"], cv=splits, method="predict_proba")
-    np.testing.assert_allclose(found["y_score"], expected[:, 1], rtol=1e-12)
+    X, y = shop.drop(columns="left"), shop["left"]
+    for train, test in PredefinedSplit(found["split"]).split():
+        expected = model().fit(X.iloc[train], y.iloc[train]).predict_proba(X.iloc[test])
+        np.testing.assert_allclose(found["y_score"].iloc[test], expected[:, 1], rtol=1e-12)
+
+
+def test_xgboost_takes_any_labels_and_a_training_set_that_lacks_one(local, numbers):
+    model = pytest.importorskip("xgboost").XGBClassifier(n_estimators=2, n_jobs=1)
+    X = numbers[["a", "b"]]
+    y = np.where(np.arange(82) == 5, "odd", np.where(X.a > 0, "up", "down"))
+    result = local.studies.error(X=X, y=y, learners=[model], resampling=FOLDS)
+    [found], predicted = result.candidates, result.predictions
+    assert found.metrics["accuracy"].value > 0.9 and "n_estimators=2" in found.pipeline[0]
+    assert (predicted["y_pred"] == "up").equals(predicted["score_up"] > predicted["score_down"])
+
+
+def test_it_gets_the_target_as_the_caller_holds_it(local, shop):
+    class Rates(LabelsOnly):
+        def fit(self, X, y):
+            assert y.index.equals(X.index) and y.name == "left" and set(y) == {"0", "1"}
+
+        def predict(self, X):
+            return ["1"] * len(X)
+
+    frame = shop.assign(left=np.where(shop["left"] == "yes", "1", "0"))
+    X, request = frame.drop(columns="left"), {"learners": [Rates()], "resampling": FOLDS}
+    for table in ({"dataset": frame, "target": "left"}, {"X": X, "y": frame["left"]}, {"X": X, "y": frame[["left"]]}):
+        [found] = local.studies.error(**table, **request).candidates
+        assert found.metrics["accuracy"].value == pytest.approx((shop["left"] == "yes").mean())
+    with pytest.raises(InputError, match="as `y`"):
+        local.studies.error(X, target=frame["left"], **request)
+
+
+def test_a_search_by_groups_gets_the_groups(local, numbers):
+    search = GridSearchCV(Ridge(), {"alpha": [0.1, 1e6]}, cv=GroupKFold(2))
+    learners = [search, make_pipeline(StandardScaler(with_std=False), search), Ridge(0.1)]
+    result = local.studies.error(numbers, target="y", groups=np.arange(82) // 4, learners=learners, resampling=FOLDS)
+    *searched, plain = (each.metrics["mse"].value for each in result.candidates)
+    assert searched == pytest.approx([plain] * 2)
+
+
+def test_an_index_decides_the_splits_as_a_column_would(local, remote, numbers):
+    panel = numbers.assign(patient=np.arange(82) // 4, visit=np.arange(82)).set_index(["patient", "visit"])
+    for tf, roles in ((local, {}), (remote, {"groups": "patient", "time": "visit"})):
+        found, expected = (
+            tf.studies.error(frame, target="y", learners=[Ridge()], exclude=["c"], **roles)
+            for frame in (panel, panel.reset_index(None if roles else "patient"))
+        )
+        assert found.data.features == ["a", "b"]
+        np.testing.assert_array_equal(figures(found), figures(expected))
+    rising = numbers.assign(y=numbers.y + np.arange(82)).set_axis(pd.date_range("2020-01-01", periods=82))
+    with pytest.raises(InputError, match="'date'"):
+        local.studies.error(rising, target="y", learners=[Ridge()])
+    assert not local.studies.error(rising, target="y", time="date", learners=[Ridge()]).candidates[0].failure
 
 
 @pytest.mark.parametrize("kind", STUDIES)
@@ -190,6 +249,7 @@ def test_studies_that_make_their_own_data_fit_it_here(remote):
     [
         (LinearRegression, r"instance, as in LinearRegression\(\)"),
         (StandardScaler(), "is no learner"),
+        (CalibratedClassifierCV(FrozenEstimator(LogisticRegression().fit([[0], [1]], [0, 1]))), "never refitted"),
         ({"estimator": Ridge(), "gird": {}}, "Did you mean 'grid'"),
         ({"estimator": Ridge(), "grid": {"alhpa": [1]}}, "'alhpa' cannot be set"),
         ({"estimator": Ridge(), "features": ["y"]}, "'y' is not a feature"),

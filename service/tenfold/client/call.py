@@ -41,12 +41,9 @@ class Call:
         if table is None and (is_frame(fields.get("X")) or isinstance(fields.get("X"), pl.LazyFrame)):
             table = fields.pop("X")
         table = table.collect() if isinstance(table, pl.LazyFrame) else table
-        if hasattr(fields.get("resampling"), "split") and not isinstance(fields["resampling"], str):
-            raise InputError(
-                '`resampling` takes no splitter object. Give a dict such as {"method": "kfold", "k": 5}, or each '
-                'row\'s fold in {"method": "predefined", "folds": [0, 1, …]}.',
-                "/resampling",
-            )
+        if is_frame(fields.get("y")) and (y := fields["y"]).shape[1] == 1:
+            fields["y"] = y.iloc[:, 0] if hasattr(y, "iloc") else np.asarray(y)[:, 0]
+        _refuse_habits(fields)
         learners = [_with_text_names(each, table) for each in _listed(fields.pop("learners", None))]
         fields = _with_text_names(fields, table)
         own = {index: spec for index, spec in enumerate(learners) if isinstance(spec, dict) and "estimator" in spec}
@@ -54,7 +51,10 @@ class Call:
         call = cls(plain(fields), table=table)
         call._attach(table, blank_nested=bool(own))
         if own:
-            call._stand_in(learners, own, call._frame(fields.get("X"), X, learners, own))
+            frame, y = call._frame(fields.get("X"), X, learners, own), fields.get("y")
+            if y is None and is_frame(table):
+                y = fields.get("target") or "target"
+            call._stand_in(learners, own, frame.with_target(y))
         if learners:
             call.fields["learners"] = plain(learners)
         return call
@@ -75,7 +75,7 @@ class Call:
 
     def _attach(self, table: Any, blank_nested: bool) -> None:
         if is_frame(table):
-            self.file = arrow_file(table, blank_nested)
+            self.file = arrow_file(table, _named_columns(self.fields), blank_nested)
         elif isinstance(table, os.PathLike) or (isinstance(table, str) and _names_a_file(table)):
             try:
                 self.file = Path(table).expanduser().read_bytes()
@@ -122,6 +122,19 @@ class Call:
             self.fields["task"] = tasks.pop()
 
 
+def _refuse_habits(fields: dict[str, Any]) -> None:
+    """What scikit-learn takes in these places."""
+    if not isinstance(fields.get("target"), str | int | np.integer | tuple | None):
+        raise InputError("`target` is a column's name. Give the values themselves as `y`, beside `X`.", "/target")
+    resampling = fields.get("resampling")
+    if isinstance(resampling, int) or hasattr(resampling, "get_n_splits"):
+        raise InputError(
+            '`resampling` takes no number or splitter object. Give a dict such as {"method": "kfold", "k": 5}, or each '
+            'row\'s fold in {"method": "predefined", "folds": [0, 1, …]}.',
+            "/resampling",
+        )
+
+
 def _listed(learners: Any) -> list[Any]:
     """A single learner may stand in place of the list, and so may a dict from names to estimators."""
     if learners is None:
@@ -149,6 +162,12 @@ def _with_text_names(fields: Any, table: Any) -> Any:
     one = {key: text(fields[key]) for key in _ONE_COLUMN if key in fields}
     lists = {key: fields[key] for key in _COLUMN_LISTS if isinstance(fields.get(key), list | type(table.columns))}
     return fields | one | {key: [*map(text, names)] for key, names in lists.items()}
+
+
+def _named_columns(fields: dict[str, Any]) -> set[str]:
+    names = [each for each in fields.values() if isinstance(each, str)]
+    names += [each for key in _COLUMN_LISTS if isinstance(fields.get(key), list) for each in fields[key]]
+    return {each for each in names if isinstance(each, str)}
 
 
 def _is_opaque(X: Any) -> bool:

@@ -1,5 +1,7 @@
 """The caller's estimators, as external learners that stay in this process."""
 
+import copy
+import inspect
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -30,7 +32,7 @@ def as_spec(learner: Any, pointer: str) -> Any:
     estimator = spec["estimator"]
     if isinstance(estimator, type):
         raise InputError(f"{pointer}: Give an instance, as in {estimator.__name__}().", pointer)
-    if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+    if not (hasattr(estimator, "fit") and hasattr(_as_fitted(estimator), "predict")):
         raise InputError(
             f"{pointer}: A {type(estimator).__name__} is no learner. Give a type's name, a dict, or an object with "
             "`fit` and `predict`.",
@@ -39,6 +41,37 @@ def as_spec(learner: Any, pointer: str) -> Any:
     if strays := [name for name in spec if name not in _FIELDS]:
         raise InputError(f"{pointer}: An estimator takes no {strays[0]!r}. {suggest(strays[0], _FIELDS)}", pointer)
     return spec
+
+
+def _parts(estimator: Any) -> list[Any]:
+    """It and its parameters at any depth."""
+    with suppress(AttributeError):  # It may have no `get_params`. If that is faulty, its fits fail with the cause.
+        return [estimator, *estimator.get_params().values()]
+    return [estimator]
+
+
+def _as_fitted(estimator: Any) -> Any:
+    """An object with the methods that it will have. A stack has none until a fit fills in its `final_estimator`."""
+    if not any(getattr(part, "final_estimator", True) is None for part in _parts(estimator)):
+        return estimator
+    from sklearn.base import is_classifier
+    from sklearn.linear_model import LogisticRegression, RidgeCV
+
+    estimator = copy.deepcopy(estimator)
+    for part in _parts(estimator):
+        if getattr(part, "final_estimator", True) is None:
+            part.final_estimator = LogisticRegression() if is_classifier(part) else RidgeCV()
+    return estimator
+
+
+def _refuse_frozen(estimator: Any, pointer: str) -> None:
+    if any(type(part).__name__ == "FrozenEstimator" and hasattr(part, "predict") for part in _parts(estimator)):
+        raise InputError(
+            f"{pointer}: A FrozenEstimator is never refitted, so it may be tested on the rows that it was trained on. "
+            "Give the model without it. If it never saw these rows, score its predictions with `metrics`, or give "
+            "them to the rest of your model as a column.",
+            pointer,
+        )
 
 
 def stand_in(
@@ -51,6 +84,8 @@ def stand_in(
     searches = {field: _search(spec, field, pointer) for field in ("grid", "tune")}
     values, output = searches["grid"] | searches["tune"], _output(estimator)
     own = OwnEstimator(estimator, frame, values, output, get_config())
+    for each in (estimator, *(option for options in values.values() for option in options)):
+        _refuse_frozen(each, pointer)
     for key, options in values.items():
         for place in range(len(options) if key != "features" else 0):
             try:
@@ -71,9 +106,7 @@ def _asked_for(estimator: Any, columns: list[str], request: Mapping[str, Any]) -
 
     One that selects by position needs the frame as it stands, less the columns that the request's own fields name.
     """
-    parts = [estimator]
-    with suppress(AttributeError):  # It may have no `get_params`. If that is faulty, its fits fail with the cause.
-        parts += estimator.get_params().values()
+    parts = _parts(estimator)
     selections = [each[2] for part in parts for each in getattr(part, "transformers", ()) if not callable(each[2])]
     keys = [key for each in selections for key in ([each] if isinstance(each, str | int | slice) else each)]
     if request.get("features") is not None or not keys:
@@ -102,6 +135,7 @@ def task_of(estimator: Any) -> Task | None:
 
 
 def _output(estimator: Any) -> Needs:
+    estimator = _as_fitted(estimator)
     if hasattr(estimator, "predict_proba"):
         return "probabilities"
     return "scores" if hasattr(estimator, "decision_function") else "predictions"
@@ -126,7 +160,15 @@ def _described(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [*map(_described, value)]
     text = type(value).__name__
-    with suppress(AttributeError):  # scikit-learn's `repr` calls `get_params`.
-        text = " ".join(repr(value).split())
+    with suppress(AttributeError):  # `get_params` may be faulty.
+        text = " ".join((_as_call(value) if hasattr(value, "get_params") else repr(value)).split())
     text = re.sub(r"<(?:function )?(?:[\w<>]+\.)*([\w<>]+)(?: object)? at 0x\w+>", r"\1", text)
     return text if len(text) <= _LONGEST_DESCRIPTION else f"{text[:_LONGEST_DESCRIPTION]}…"
+
+
+def _as_call(estimator: Any) -> str:
+    """With only the parameters that were changed. XGBoost's `repr` buries them among dozens that are None."""
+    defaults = {name: each.default for name, each in inspect.signature(type(estimator)).parameters.items()}
+    params = estimator.get_params(deep=False).items()
+    changed = [f"{name}={value!r}" for name, value in params if repr(value) != repr(defaults.get(name))]
+    return f"{type(estimator).__name__}({', '.join(changed)})"

@@ -2,8 +2,8 @@
 
 import datetime
 import io
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import Any, Self
 
@@ -12,7 +12,8 @@ import polars as pl
 import pyarrow as pa
 
 from tenfold.errors import InputError
-from tenfold.tables import Table
+from tenfold.schemas import Label
+from tenfold.tables import Table, canonical
 from tenfold.tables.features import read_typed
 
 _SHORT = 1000
@@ -44,10 +45,24 @@ def _arrow(column: Any) -> Any:
         return pa.array(cells, mask=np.asarray(column.isna()))
 
 
-def arrow_file(frame: Any, blank_nested: bool) -> bytes:
+def _index_columns(frame: Any, asked: Collection[str]) -> Iterator[tuple[str, Any]]:
+    """The levels of a pandas index that may decide the splits: dates, named ones that repeat, and any `asked` for."""
+    taken = {str(name) for name in frame.columns}
+    for place, label in enumerate(frame.index.names):
+        level = frame.index.get_level_values(place)
+        level = level.to_timestamp() if hasattr(level, "to_timestamp") else level
+        dates = level.dtype.kind == "M"
+        name = str(label) if label is not None else "date" if dates else "index"
+        if name not in taken and (name in asked or dates or not (label is None or level.is_unique)):
+            taken.add(name)
+            yield name, _arrow(level.to_series())
+
+
+def arrow_file(frame: Any, asked: Collection[str], blank_nested: bool) -> bytes:
     """With `blank_nested`, a column of lists or objects is kept by name only, for an estimator that reads it."""
     if not (columns := _columns(frame)):
         raise InputError("The frame has no columns.", "/dataset")
+    columns += _index_columns(frame, asked) if _is_pandas(frame) else ()
     cells = [pa.nulls(len(each)) if blank_nested and pa.types.is_nested(each.type) else each for _, each in columns]
     table = pa.Table.from_arrays(cells, [name for name, _ in columns])
     with pa.ipc.new_stream(file := io.BytesIO(), table.schema) as writer:
@@ -99,11 +114,15 @@ class CallerFrame:
     data: Any
     positions: dict[str, int] | None
     """Each column's position, by the name that Tenfold knows it under. None where Tenfold has not read it."""
+    y: Any = None
+    """The target, where it is a pandas Series."""
+    spellings: Mapping[Label, str] = field(default_factory=dict)
+    """Its texts, by the class that Tenfold reads each as: "1" by 1."""
 
     @classmethod
     def of(cls, data: Any) -> Self:
         if is_frame(data):
-            names = data.column_names if isinstance(data, pa.Table | pa.RecordBatch) else data.columns
+            names = _names(data)
             return cls(data, {str(name).strip() or f"Unnamed: {place}": place for place, name in enumerate(names)})
         if isinstance(data, np.ndarray) and data.ndim == 2:
             return cls(data, {f"x{place}": place for place in range(data.shape[1])})
@@ -114,13 +133,42 @@ class CallerFrame:
         """For a file or a sample: numbers as Tenfold reads them, and every other cell as it was written."""
         return cls.of(as_usual_frame(pl.DataFrame([_series(table, name) for name in table.names]), None))
 
+    def with_target(self, y: Any) -> Self:
+        """`y` is the caller's own, or the name of a column."""
+        if isinstance(y, str):
+            y = self.column(y)
+        values = plain(y)
+        texts = {each for each in values if isinstance(each, str)} if isinstance(values, list) else ()
+        return replace(
+            self, y=y if _is_pandas(y) else None, spellings={canonical(each): each for each in sorted(texts)}
+        )
+
+    def column(self, name: str) -> Any:
+        """None unless the caller's frame has it."""
+        if not (is_frame(self.data) and self.positions and name in self.positions):
+            return None
+        place = self.positions[name]
+        return self.data.iloc[:, place] if _is_pandas(self.data) else self.data[_names(self.data)[place]]
+
+    def spelt(self, label: Label) -> Label:
+        return self.spellings.get(label, label)
+
+    def target(self, rows: Any, values: Any) -> Any:
+        return values if self.y is None else type(self.y)(values, index=self.y.index[rows], name=self.y.name)
+
     def take(self, rows: Any, columns: Sequence[str]) -> Any:
+        """An index stays the index, even where Tenfold reads it as a column."""
         from sklearn.utils import _safe_indexing
 
         taken = _safe_indexing(self.data, rows)
-        if self.positions is None or list(columns) == list(self.positions):
+        if self.positions is None:
             return taken
-        return _safe_indexing(taken, [self.positions[name] for name in columns], axis=1)
+        places = [self.positions[name] for name in columns if name in self.positions]
+        return taken if places == [*range(len(self.positions))] else _safe_indexing(taken, places, axis=1)
+
+
+def _names(frame: Any) -> Sequence[Any]:
+    return list(frame.column_names if isinstance(frame, pa.Table | pa.RecordBatch) else frame.columns)
 
 
 def _series(table: Table, name: str) -> pl.Series:

@@ -11,14 +11,21 @@ from tenfold.learners.parameters import Shape, load
 from tenfold.learners.sent import FitReport, SentPredictions
 from tenfold.learners.unions import Searchable
 from tenfold.metrics.metric import Needs
+from tenfold.schemas import Label
 from tenfold.tables import Table
 from tenfold.tables.values import InlineTable
 
 
 class Frame(Protocol):
-    """The caller's features, in the caller's own container."""
+    """The caller's table, in the caller's own containers."""
 
     def take(self, rows: Any, columns: Sequence[str]) -> Any: ...
+
+    def spelt(self, label: Label) -> Label:
+        """A class as the caller wrote it."""
+
+    def target(self, rows: Any, values: Any) -> Any:
+        """The `values` of these rows, in the container of the caller's target."""
 
 
 @dataclass(frozen=True)
@@ -39,12 +46,15 @@ class OwnEstimator:
         model = clone(self.estimator, safe=False)
         if settings := {key: clone(self.values[key][place], safe=False) for key, place in choices.items()}:
             model.set_params(**settings)
-        params = model.get_params() if hasattr(model, "get_params") else {}
-        if unset := [
-            key for key, value in params.items() if key.rpartition("__")[2] == "random_state" and value is None
-        ]:
+        if unset := [key for key, value in params_named(model, "random_state").items() if value is None]:
             model.set_params(**dict.fromkeys(unset, seed))
         return model
+
+
+def params_named(model: Any, name: str) -> dict[str, Any]:
+    """The parameters with this name at any depth, under their keys for `set_params`."""
+    params = model.get_params() if hasattr(model, "get_params") else {}
+    return {key: value for key, value in params.items() if key.rpartition("__")[2] == name}
 
 
 class ExternalSpec(Searchable):

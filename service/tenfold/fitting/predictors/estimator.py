@@ -1,6 +1,6 @@
 """The caller's own estimator, fitted on the caller's own frame."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,13 @@ from tenfold.errors import listing
 from tenfold.fitting.guard import cause
 from tenfold.fitting.predictors.predictor import Fit, Predictor, in_all_classes
 from tenfold.learners import Answer, Candidate, load
-from tenfold.learners.external import External, OwnEstimator
+from tenfold.learners.external import External, OwnEstimator, params_named
 from tenfold.learners.sent import are_probabilities
 from tenfold.learners.threads import openmp
 from tenfold.tables import canonical
+
+_WANTS_CODES = "Invalid classes inferred"
+"""How XGBoost refuses any labels but 0, 1 and so on. A training set that lacks a class has such labels too."""
 
 
 class EstimatorPredictor(Predictor):
@@ -40,17 +43,15 @@ class EstimatorPredictor(Predictor):
     def _answer(self, external: External, query: Ints) -> Answer:
         own, data = external.source, self.columns.data
         assert isinstance(own, OwnEstimator)
-        y = data.y[self.train] if data.classes is None else _as_array(data.classes)[data.y[self.train]]
         with load("sklearn:config_context")(**own.config), openmp(len(self.train) * max(len(external.columns), 1)):
-            model = own.build(external.choices, self.seed)
-            model.fit(self._rows(own, external, self.train), y)
+            model, y, positions = self._fitted(own, external)
             X = self._rows(own, external, query)
             predicted = _checked(model.predict(X), "predict", len(query), 1)[:, 0]
             if data.classes is None:
                 return Answer(_finite(predicted, "predict"))
             if not self.scores or own.output == "predictions":
-                return Answer(self._positions(predicted))
-            seen = self._positions(np.asarray(model.classes_) if hasattr(model, "classes_") else np.unique(y))
+                return Answer(positions(predicted))
+            seen = positions(np.asarray(model.classes_) if hasattr(model, "classes_") else np.unique(y))
             probabilities = own.output == "probabilities"
             method = "predict_proba" if probabilities else "decision_function"
             scores = np.asarray(getattr(model, method)(X))
@@ -59,7 +60,28 @@ class EstimatorPredictor(Predictor):
         scores = _finite(_checked(scores, method, len(query), len(seen)), method)
         if probabilities and not are_probabilities(scores):
             raise ValueError("predict_proba gave rows that are not probabilities summing to 1.")
-        return Answer(self._positions(predicted), in_all_classes(scores, seen, len(data.classes), probabilities))
+        return Answer(positions(predicted), in_all_classes(scores, seen, len(data.classes), probabilities))
+
+    def _fitted(self, own: OwnEstimator, external: External) -> tuple[Any, Any, Callable[[Any], Ints]]:
+        """The model, the target that it was given, and what turns such labels into positions among the classes."""
+        data = self.columns.data
+        y = truth = data.y[self.train]
+        if data.classes is not None:
+            y = _as_array([*map(own.frame.spelt, data.classes)])[truth]
+        try:
+            return self._fit(own, external, y), y, self._positions
+        except ValueError as error:
+            if _WANTS_CODES not in str(error):
+                raise
+        seen, codes = np.unique(truth.astype(np.int64), return_inverse=True)
+        return self._fit(own, external, codes), codes, seen.take
+
+    def _fit(self, own: OwnEstimator, external: External, y: Any) -> Any:
+        model, data = own.build(external.choices, self.seed), self.columns.data
+        groups = {} if data.groups is None else dict.fromkeys(_group_keywords(model), data.groups[self.train])
+        y = y if data.source is None else own.frame.target(data.source[self.train], y)
+        model.fit(self._rows(own, external, self.train), y, **groups)
+        return model
 
     def _rows(self, own: OwnEstimator, external: External, rows: Ints) -> Any:
         data = self.columns.data
@@ -79,6 +101,14 @@ class EstimatorPredictor(Predictor):
                 'If the target is a number, set `task` to "regression".'
             )
         return np.array([classes.index(label) for label in found], dtype=np.int64)[places]
+
+
+def _group_keywords(model: Any) -> list[str]:
+    """Those by which `fit` passes groups on to the model's own splitters, such as the GroupKFold of a search."""
+    splitters = params_named(model, "cv").items()
+    keys = [key for key, cv in splitters if "Group" in type(cv).__name__]
+    routed = load("sklearn:get_config")()["enable_metadata_routing"]
+    return ["groups" if routed else f"{key.removesuffix('cv')}groups" for key in keys]
 
 
 def _as_array(classes: Sequence[Any]) -> Any:
