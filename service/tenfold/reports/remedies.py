@@ -23,9 +23,9 @@ def _comparisons(advised: Advised) -> Iterator[tuple[str, str, Reference]]:
 
 
 def _advised(diagnosis: Diagnosis) -> Reference | None:
-    """The learner to use in its place: that of the first remedy, or a reference that helped."""
+    """The learner to use in its place: that of the first remedy, or a reference that is worthwhile."""
     reference = diagnosis.reference
-    return first_remedy(diagnosis) or (reference if reference and reference.helped else None)
+    return first_remedy(diagnosis) or (reference if reference and reference.worthwhile else None)
 
 
 def lowers(rival: Reference) -> str:
@@ -108,6 +108,16 @@ def trials_grid(advised: Advised, result: BiasVarianceResult) -> ReportTable:
     )
     header = ["Model", "Remedy", "Outcome", "Share of the error", "Gain", "Before", "After", "Tried"]
     return grid("Remedies tried", header, rows, note)
+
+
+def training_grid(advised: Advised) -> ReportTable:
+    rows: list[list[Entry]] = [
+        [name, rival.training_error_before, rival.error_before, rival.training_error, rival.error]
+        for name, diagnosis in advised.items()
+        if (rival := diagnosis.reference) and rival.training_error is not None
+    ]
+    header = ["Model", "On training rows", "On new rows", "Its reference, on training rows", "And on new rows"]
+    return grid("Overfitted or underfitted?", header, rows, "The training rows are those of one split.")
 
 
 def specs_grid(advised: Advised) -> ReportTable:

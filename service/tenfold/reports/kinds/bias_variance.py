@@ -13,7 +13,7 @@ from tenfold.reports.tables import Entry, figures_table, grid
 from tenfold.reports.wording import count, heading, joined, percent, quoted, spelt, stated, term
 from tenfold.schemas import Estimate
 from tenfold.studies.bias_variance.diagnosis import ADVICE, first_remedy
-from tenfold.studies.bias_variance.schemas import BiasVarianceCandidate, BiasVarianceResult, ModelCurves, Trial
+from tenfold.studies.bias_variance.schemas import BiasVarianceCandidate, BiasVarianceResult, ModelCurves, Reference
 
 _MOST_CURVES = 6
 _SHOWN_TRIALS = 3
@@ -84,6 +84,7 @@ def report(result: BiasVarianceResult, source: ReportContext) -> Report:
         [
             remedies.advice_grid([(name, each.diagnosis) for name, each in listed if each.diagnosis]),
             remedies.trials_grid(advised, result),
+            remedies.training_grid(advised),
             remedies.specs_grid(advised),
             shares_grid(listed, compared),
             vote_grid(listed),
@@ -111,9 +112,9 @@ def _finding(ranked: Named, result: BiasVarianceResult, at: str, source: ReportC
     error = f"Its expected {term(result.loss)}{at} is {stated(best.error, source.interval)}"
     error += f", of which {shares}." if best.error.value else "."
     if diagnosis and (first := first_remedy(diagnosis)):
-        headline = f"For {quoted(name)}, {_gain(first, 'the error')}."
-    elif diagnosis and (reference := diagnosis.reference) and reference.helped:
-        headline = f"For {quoted(name)}, a reference model lowers the error by {percent(reference.relative_gain)}."
+        headline = f"For {quoted(name)}, {_gain(ADVICE[first.remedy], first, 'the error')}."
+    elif diagnosis and (reference := diagnosis.reference) and reference.worthwhile:
+        headline = f"For {quoted(name)}, {_gain('a reference model', reference, 'the error')}."
     elif diagnosis and diagnosis.tried:
         headline = f"No remedy that was tried clearly helps {quoted(name)}."
     else:
@@ -121,7 +122,7 @@ def _finding(ranked: Named, result: BiasVarianceResult, at: str, source: ReportC
             f"For {quoted(name)}, {f'{cause} dominates' if cause else 'no one term clearly dominates'} the error."
         )
     gains = [
-        _gain(trial, f"the error of {quoted(each.name)}")
+        _gain(ADVICE[trial.remedy], trial, f"the error of {quoted(each.name)}")
         for _, each in others
         if each.diagnosis and (trial := first_remedy(each.diagnosis))
     ]
@@ -133,8 +134,8 @@ def _finding(ranked: Named, result: BiasVarianceResult, at: str, source: ReportC
     ]
 
 
-def _gain(trial: Trial, error: str) -> str:
-    return f"{ADVICE[trial.remedy]} {remedies.lowers(trial)} {error} by {percent(trial.relative_gain)}"
+def _gain(change: str, rival: Reference, error: str) -> str:
+    return f"{change} {remedies.lowers(rival)} {error} by {percent(rival.relative_gain)}"
 
 
 def _order(best: BiasVarianceCandidate, others: Named) -> str:

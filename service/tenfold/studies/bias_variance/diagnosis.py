@@ -7,7 +7,7 @@ from tenfold.inference.mover import Bounded
 from tenfold.learners import Candidate
 from tenfold.learners.learner import Learner
 from tenfold.learners.relatives import SIMPLIFYING, Change, against_bias, against_variance
-from tenfold.studies.bias_variance.schemas import Basis, Diagnosis, Dominant, Reference, Remedy, Trial
+from tenfold.studies.bias_variance.schemas import MATERIAL, Basis, Diagnosis, Dominant, Reference, Remedy, Trial
 from tenfold.studies.bias_variance.trials import Outcomes
 
 ADVICE: dict[Remedy, str] = {
@@ -25,8 +25,6 @@ _WHY_VARIANCE: dict[Dominant, str] = {
     "bias2": "Bias is the larger term, but variance was the easier to cut.",
     "noise": "No model removes the noise, so the advice is for the variance.",
 }
-MATERIAL = 0.1
-"""The share of the error from which a term, or a gain, is worth going after."""
 
 
 @dataclass(frozen=True)
@@ -87,11 +85,10 @@ def _diagnose(candidate: Candidate, found: ComparedTerms, trials: Outcomes, lowe
     remedies: list[Remedy]
     if trials.tried:
         remedies = [trial.remedy for trial in _helpful(trials.tried)]
+    elif trials.reference and trials.reference.worthwhile:
+        remedies = [*_by_reference(candidate.learner, trials.reference, biased=bias > variance)]
     elif least > 0 and bias > max(variance, MATERIAL * found.error):
         remedies = [*against_bias(candidate.learner)]
-    elif trials.reference and trials.reference.helped:
-        learner = candidate.learner
-        remedies = [*(against_bias(learner) if bias > variance else _steadier(learner, trials.reference, found))]
     elif found.dominant == "variance" or (unsteady and not trials.reference):
         remedies = [*against_variance(candidate.learner)]
     else:
@@ -129,16 +126,20 @@ def _known_bias(found: ComparedTerms, variance: float, trials: Outcomes, lowest:
     return above.value, above.lower
 
 
-def _steadier(learner: Learner, reference: Trial, found: ComparedTerms) -> list[Change]:
-    """Remedies for a learner whose variance may explain what the `reference` gained.
+def _by_reference(learner: Learner, reference: Trial, biased: bool) -> list[Change]:
+    """Remedies for a learner that lost to the `reference`. It is `biased` if more of the loss is bias than variance.
 
-    A shallow tree varies as much as an overfitted one, and simplifying adds bias. So that leads only if it won.
+    A stump varies as much as an overfitted tree, so the training errors decide where they can. A forest fits its
+    training rows closely even where it is biased, so where they and the terms conflict, what won leads.
     """
     usual = against_variance(learner)
-    if reference.remedy in SIMPLIFYING:
-        return usual
-    bagging = [remedy for remedy in usual if remedy == "bagging"]
-    return list(dict.fromkeys([*bagging, reference.remedy, *(usual if found.dominant == "variance" else ())]))
+    if reference.fits_closer:
+        return list(dict.fromkeys([reference.remedy, *usual])) if biased else usual
+    if reference.fits_worse or biased:
+        return against_bias(learner)
+    return (
+        usual if reference.remedy in SIMPLIFYING else [*(each for each in usual if each == "bagging"), reference.remedy]
+    )
 
 
 def _helpful(tried: Sequence[Trial]) -> list[Trial]:
@@ -147,7 +148,7 @@ def _helpful(tried: Sequence[Trial]) -> list[Trial]:
     Pruning is the smallest change, and leads if it may gain as much as the best.
     """
     best = tried[0]
-    helped = [trial for trial in tried if trial.helped] or [best] * (best.relative_gain >= MATERIAL)
+    helped = [trial for trial in tried if trial.helped] or [best] * best.worthwhile
     return sorted(
         helped, key=lambda trial: not (trial.remedy == "pruning" and (trial.gain.upper or 0) >= (best.gain.value or 0))
     )
@@ -173,8 +174,13 @@ def first_remedy(diagnosis: Diagnosis) -> Trial | None:
 
 
 def reasons(diagnosis: Diagnosis) -> Iterator[str]:
-    """Why the first remedy leads, where it is not for the dominant term or did not gain the most."""
+    """Why the first remedy leads, where it was not tried, is not for the dominant term or did not gain the most."""
     first, dominant = next(iter(diagnosis.remedies), None), diagnosis.dominant
+    if (reference := diagnosis.reference) and reference.worthwhile:
+        if reference.fits_closer:
+            yield "Its training error is no larger than the reference's, which points to overfitting."
+        elif reference.fits_worse:
+            yield "Its training error is above even the reference's error on new rows, so it underfits."
     if first in (*SIMPLIFYING, "bagging") and dominant in _WHY_VARIANCE:
         yield _WHY_VARIANCE[dominant]
     elif first == "boosting" and dominant == "variance":
@@ -189,19 +195,22 @@ def _advice(diagnosis: Diagnosis) -> list[str]:
     first, reference = first_remedy(diagnosis), diagnosis.reference
     rest = _either([ADVICE[remedy] for remedy in diagnosis.remedies[bool(first) :]])
     if first:
-        doubt = "" if first.helped else ", though that may be chance"
-        sentences = [f"Try {ADVICE[first.remedy]}: {first.name} lowered the error by {first.relative_gain:.0%}{doubt}."]
+        sentences = [f"Try {ADVICE[first.remedy]}: {_lowered(first)}."]
         sentences.append(rest and f"Also worth trying: {rest}.")
     elif diagnosis.tried:
         sentences = [f"No remedy that was tried clearly helped{_room(diagnosis.tried)}.", f"Try {rest}."]
-    elif reference and reference.helped:
-        lead = f"The reference {reference.name} has an error {reference.relative_gain:.0%} lower."
-        sentences = [lead, f"Use it, or try {rest}."]
+    elif reference and reference.worthwhile:
+        sentences = [f"The reference {_lowered(reference)}.", f"Use it, or try {rest}."]
     elif reference:
         sentences = [f"No reference learner clearly does better{_room([reference])}.", f"Try {rest}."]
     else:
         sentences = [rest and f"The terms suggest {rest}; no remedy was tried."]
     return sentences
+
+
+def _lowered(rival: Reference) -> str:
+    doubt = "" if rival.helped else ", though that may be chance"
+    return f"{rival.name} lowered the error by {rival.relative_gain:.0%}{doubt}"
 
 
 def little_left(rivals: Sequence[Reference]) -> bool:

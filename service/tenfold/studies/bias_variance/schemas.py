@@ -15,6 +15,9 @@ Basis = LossName | Literal["majority_vote"]
 Dominant = Literal["variance", "bias2", "noise", "bias2_plus_noise", "unclear"]
 Remedy = Change | Literal["more_rows", "better_features"]
 
+MATERIAL = 0.1
+"""The share of the error from which a term, or a gain, is worth going after."""
+
 
 class BiasVarianceRequest(StudyRequest):
     loss: LossName | None = None
@@ -50,6 +53,10 @@ class Reference(Result):
     """The candidate's error less this one's. The interval allows for all that the candidate was compared with."""
     relative_gain: float
     """The gain as a share of the candidate's error."""
+    training_error: float | None = None
+    """On the training rows of one split."""
+    training_error_before: float | None = None
+    """The candidate's, on the same rows."""
 
     @property
     def error_before(self) -> float:
@@ -57,8 +64,24 @@ class Reference(Result):
         return self.error + (self.gain.value or 0)
 
     @property
+    def fits_closer(self) -> bool:
+        """Whether the candidate has no larger a training error. If it loses all the same, it overfits."""
+        own, rival = self.training_error_before, self.training_error
+        return own is not None and rival is not None and own <= rival
+
+    @property
+    def fits_worse(self) -> bool:
+        """Whether the candidate does worse on its training rows than this one does on new rows: it underfits."""
+        return self.training_error_before is not None and self.training_error_before > self.error
+
+    @property
     def helped(self) -> bool:
         return self.gain.lower is not None and self.gain.lower > 0
+
+    @property
+    def worthwhile(self) -> bool:
+        """Whether it clearly helped, or has an unproven gain that is material."""
+        return self.helped or self.relative_gain >= MATERIAL
 
     @property
     def harmed(self) -> bool:

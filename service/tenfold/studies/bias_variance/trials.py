@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from tenfold.arrays import Floats
 from tenfold.errors import InputError
 from tenfold.fitting import Engine, FitRequest
+from tenfold.inference.accumulator import Statistic
 from tenfold.inference.resampled import Resampled
 from tenfold.inference.simultaneous import against_control
 from tenfold.learners import Candidate, Shape, expand
@@ -22,7 +23,7 @@ from tenfold.learners.search import searched, vary
 from tenfold.learners.spec import parse_learner
 from tenfold.limits import Limits
 from tenfold.resampling import KFold, Units
-from tenfold.schemas import Request
+from tenfold.schemas import Request, finite
 from tenfold.studies.assessment import Assessment, ResamplingDesign
 from tenfold.studies.bias_variance.schemas import NoiseBound, Trial
 from tenfold.studies.parts import Batch
@@ -130,6 +131,7 @@ class Trials:
 
     def _outcomes(self, models: Resampled, family: Family, variances: Floats) -> Iterator[tuple[int, Outcomes]]:
         errors = models.values(metric := self.design.metrics[0])
+        training = models.statistic(Statistic.TRAIN, metric)
         members, rivals = (
             sorted((index for index in group if np.isfinite(errors[index])), key=errors.__getitem__)
             for group in (family.members, family.relatives)
@@ -139,11 +141,21 @@ class Trials:
             for rival, gain in zip(rivals, gains, strict=True):
                 relative, error = family.relatives[rival], errors[rival]
                 share = 1 - error / errors[member] if errors[member] > 0 else 0.0
-                fields = {"name": relative.name, "learner": relative.spec, "error": error, "relative_gain": share}
+                trial = Trial(
+                    name=relative.name,
+                    learner=relative.spec,
+                    remedy=relative.remedy,
+                    error=error,
+                    gain=gain,
+                    relative_gain=share,
+                    training_error=finite(training[rival]),
+                    training_error_before=finite(training[member]),
+                )
                 # What it gains beyond the candidate's variance is bias. If that is the most, it is the richer model.
-                richer = relative.unrelated and errors[member] - error > 2 * variances[member]
-                remedy: Change = "richer_model" if richer else relative.remedy
-                tried.setdefault(remedy, Trial(remedy=remedy, gain=gain, **fields))
+                mostly_bias = errors[member] - error > 2 * variances[member] and not trial.fits_closer
+                if relative.unrelated and (mostly_bias or trial.fits_worse):
+                    trial.remedy = "richer_model"
+                tried.setdefault(trial.remedy, trial)
             if member == members[0] and not self.engine.candidates[member].external:
                 yield member, Outcomes(list(tried.values()))
             else:
