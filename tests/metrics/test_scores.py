@@ -22,6 +22,11 @@ def test_single_runs_get_the_paired_t_test_and_right_answers_mcnemars():
     assert result.differences[0].p_value == pytest.approx(stats.binomtest((a > b).sum(), (a != b).sum()).pvalue)
 
 
+def test_true_and_false_in_a_text_file_are_scores():
+    result = ask_table("scores", pl.DataFrame({"a": A[0] > 0, "b": B[0] > 0}), models={"a": "a", "b": "b"})
+    assert result.models["a"].metrics["mean"].value == pytest.approx(np.mean(A[0] > 0))
+
+
 def test_runs_add_the_variance_of_a_two_way_anova():
     result = ask("scores", models={"a": list(A), "b": list(B + 0.5)})
     residuals = [own - own.mean(axis=0) - own.mean(axis=1, keepdims=True) + own.mean() for own in (A, B)]

@@ -15,7 +15,7 @@ from tenfold.tables.dates import plain_dates, read_dates
 from tenfold.tables.distinct import Value
 from tenfold.tables.numbers import Numbers, only_numbers, read_numbers, stray_word
 from tenfold.tables.options import ColumnType
-from tenfold.tables.spelling import likeness, spellings
+from tenfold.tables.spelling import likeness, spellings, truth_values
 
 AS_CATEGORY = 'If the column holds categories, set it to "category" in `column_types`.'
 _AMOUNT = re.compile(r"[+-]?\d+(?:[.,]\d+)? ?(\D{0,12})")
@@ -53,7 +53,7 @@ def read_typed(column: Column) -> Typed:
     if not numbers.words:
         return Typed("number", numbers.values)
     warnings = [_mixed(column, numbers)] if _are_codes(column, numbers) else mixture_warnings(column, numbers)
-    if (truths := _truth_values(column)) is not None:
+    if (truths := truth_values(column)) is not None:
         return Typed("number", truths)
     if (days := read_dates(column)) is not None:
         return Typed("date", days)
@@ -91,16 +91,6 @@ def _are_codes(column: Column, numbers: Numbers) -> bool:
 def _mixed(column: Column, numbers: Numbers) -> Notice:
     message = f"{column.title} mixes numbers with text such as {listing(numbers.words, 3)}, and was read as text."
     return Notice(code="mixed_column", message=f"{message} Say which it is in `column_types`.")
-
-
-def _truth_values(column: Column) -> Floats | None:
-    """True and false are 1 and 0 in a text file as in any other."""
-    if len(column.distinct().values) > _ENOUGH_TO_TELL:
-        return None
-    labels = spellings(column, _NO_LEVEL)
-    if all(label in (None, 0, 1) for label in labels):
-        return column.distinct().spread(labels, None, float)
-    return None
 
 
 def _refuse_amounts(column: Column, words: list[Value]) -> None:

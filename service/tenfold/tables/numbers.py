@@ -11,6 +11,7 @@ from tenfold.arrays import Floats
 from tenfold.errors import InputError
 from tenfold.tables.column import MARKERS, Column
 from tenfold.tables.distinct import SHORT, Value
+from tenfold.tables.spelling import truth_values
 
 _NO_NUMBER = MARKERS | {"-", "--", "–", "—", "."}
 _SIGNS = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
@@ -57,11 +58,11 @@ def read_numbers(column: Column) -> Numbers:
 
 
 def only_numbers(column: Column, remedy: str = "") -> Floats:
-    """The column as numbers, refusing any word."""
+    """The column as numbers, refusing any word but true and false."""
     numbers = read_numbers(column)
-    if numbers.words:
+    if (values := truth_values(column) if numbers.words else numbers.values) is None:
         raise stray_word(column, numbers, remedy)
-    return numbers.values
+    return values
 
 
 def stray_word(column: Column, numbers: Numbers, remedy: str = "") -> InputError:

@@ -6,12 +6,14 @@ from decimal import Decimal
 
 import numpy as np
 
+from tenfold.arrays import Floats
 from tenfold.schemas import Label
 from tenfold.tables.column import Column
 from tenfold.tables.distinct import Value
 
 _WHOLE = re.compile(r"[+-]?(?:0|[1-9]\d{0,99})(?:\.0*)?|[+-]?\d(?:\.\d{1,30})?[eE][+-]\d\d?", re.ASCII)
 _TRUTHS = {"true": True, "false": False}
+_MOST_SPELLINGS = 8
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 
 
@@ -57,6 +59,14 @@ def spellings(column: Column, markers: frozenset[str] = frozenset()) -> list[Lab
     return [
         None if label in missing or value in missing else label for value, label in zip(values, labels, strict=True)
     ]
+
+
+def truth_values(column: Column) -> Floats | None:
+    """True and false are 1 and 0 in a text file as in any other. None if the column holds anything else."""
+    if len(column.distinct().values) > _MOST_SPELLINGS:
+        return None
+    labels = spellings(column, frozenset({"NA"}))
+    return column.distinct().spread(labels, None, float) if all(label in (None, 0, 1) for label in labels) else None
 
 
 def refuse_inexact(column: Column) -> None:
