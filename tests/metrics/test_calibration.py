@@ -64,6 +64,20 @@ def test_many_rows_in_bins_give_the_fit_of_the_rows(design, slope, monkeypatch):
     assert_same(figures(binned), figures(ask("classification", **rows, metrics=METRICS, curves=False).metrics), 1e-7)
 
 
+@pytest.mark.parametrize("count", [2000, 40_000])
+def test_probabilities_of_0_and_1_do_not_set_the_slope(count):
+    rows = risks(count)
+    truth, scores = rows["y_true"], rows["y_score"].round(1)
+    inside = (scores > 0) & (scores < 1)
+    slope, without = (
+        ask("classification", y_true=truth[own], y_score=scores[own], curves=False).metrics["calibration_slope"]
+        for own in (slice(None), inside)
+    )
+    assert (truth != scores)[~inside].any()
+    assert slope.value == pytest.approx(calibration_peers(truth[inside], scores[inside])["calibration_slope"])
+    assert (slope.lower, slope.upper) == pytest.approx((without.lower, without.upper), abs=0.01)
+
+
 @pytest.mark.parametrize("shift", [-25, 0, 8])
 def test_the_fit_converges_from_far_away(shift):
     rows = risks(500, slope=0.5)

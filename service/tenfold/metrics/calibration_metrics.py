@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tenfold.arrays import Floats
+from tenfold.arrays import Bools, Floats
 from tenfold.metrics.logistic import fit_logistic
 from tenfold.metrics.metric import Metric, register
 from tenfold.metrics.risk_bins import is_positive, risk_bins, row_weights
@@ -17,6 +17,8 @@ _CONDENSED_FROM = 30_000
 _STEEPEST = 5.0
 """Up to this slope, a fit on the bins is within about 1e-8 of the fit on the rows."""
 _OVERLAP = 1e-9
+_CERTAIN = 36.0
+"""Log odds this far out were clipped at machine epsilon."""
 
 
 class _Line(NamedTuple):
@@ -41,6 +43,13 @@ def _logits(rows: Rows) -> Floats:
     return np.log(odds, out=odds)
 
 
+@once
+def _has_log_odds(rows: Rows) -> Bools:
+    """One wrong probability of 0 or 1, as forests give, would set the slope by where it happened to be clipped."""
+    logits = _logits(rows)
+    return (logits > -_CERTAIN) & (logits < _CERTAIN)
+
+
 def _fitted(rows: Rows, intercept: Any, slope: Any) -> Floats:
     """The logistic function, in one array: NumPy's `exp` is several times as fast as SciPy's `expit`."""
     fitted = _logits(rows) * -wide(slope)
@@ -53,6 +62,7 @@ def _fitted(rows: Rows, intercept: Any, slope: Any) -> Floats:
 @once
 def _free_slope(sample: Sample) -> _Line:
     logits, positive, weights = _logits(sample.rows), is_positive(sample.rows), row_weights(sample)
+    weights = weights * _has_log_odds(sample.rows)
     counted = weights > 0
     ones, zeros = logits[positive & counted], logits[~positive & counted]
     if not len(ones) or not len(zeros) or min(ones.max() - zeros.min(), zeros.max() - ones.min()) < _OVERLAP:
@@ -120,6 +130,7 @@ def _slope_influence(sample: Sample) -> Floats:
     line = _slope_fit(sample)
     influence = _scaled_residuals(sample.rows, line)
     influence *= _logits(sample.rows) - wide(line.centre)
+    influence *= _has_log_odds(sample.rows)
     return influence
 
 
@@ -160,12 +171,13 @@ def _declare(name: str, description: str, value: Callable[[Sample], Floats], **f
 
 SLOPE = _declare(
     "calibration_slope",
-    "b in the unpenalised fit of logit P(positive) = a + b·logit p. Below 1, the probabilities are too extreme.",
+    "b in the unpenalised fit of logit P(positive) = a + b·logit p, where p is neither 0 nor 1. Below 1, the "
+    "probabilities are too extreme.",
     lambda sample: np.asarray(_slope_fit(sample).slope),
     influence=_slope_influence,
     chance=lambda sample: np.zeros(np.shape(_ratio(sample))),
     direction="one",
-    undefined="The probabilities are all the same, or those of the two classes do not overlap.",
+    undefined="Apart from 0 and 1, the probabilities are all the same, or those of the two classes do not overlap.",
 )
 _declare(
     "calibration_intercept",
