@@ -10,7 +10,7 @@ from tenfold.inference.distributions import holm
 from tenfold.metrics import METRICS, Predictions, Scorer, catalog, find_metric
 from tenfold.metrics.ordering import steps
 from tenfold.tables import Dataset
-from tests.metrics.made_up import REGRESSION, applicable, names, predictions, score
+from tests.metrics.made_up import REGRESSION, applicable, ask, names, predictions, score
 
 BOUNDS = np.array([0, 30, 60, 90, 121])
 
@@ -86,3 +86,11 @@ def test_the_registry():
         find_metric("rocauc", (0, 1), 1, "/metrics/0")
     with pytest.raises(InputError, match="not a metric for regression"):
         find_metric("f1", None, None, "/metrics/0")
+
+
+def test_a_rare_class_in_large_groups_leaves_balanced_accuracy_as_certain_as_its_parts():
+    rows = np.arange(4000)
+    found = ask("classification", y_true=rows % 20 == 0, y_pred=rows == 1, groups=rows // 200).metrics
+    parts = [found["sensitivity"], found["specificity"]]
+    assert found["balanced_accuracy"].upper < np.mean([part.upper for part in parts]) + 0.03
+    assert found["balanced_accuracy"].lower > np.mean([part.lower for part in parts]) - 0.05

@@ -116,14 +116,25 @@ class CellIntervals:
         unit_size = squares(counted) / rows
         units = np.maximum(rows / unit_size, 1.5)
         slopes = self.matrices.slopes(metric.formula)
-        unseen = _over_cells(self.pseudo * self.smoothed.slopes(metric.formula) ** 2) / 2
-        clustered = squares(slopes) * units / (units - 1) + unseen * unit_size
-        effect = clustered / (_over_cells(self.matrices.cells * slopes**2) + unseen)
+        unseen = self.pseudo * self.smoothed.slopes(metric.formula) ** 2 / 2
+        independent = self.matrices.cells * slopes**2 + unseen
+        seen = squares(slopes) * units / (units - 1)
+        clustered = seen + _over_cells(unseen) * unit_size
+        if metric.trials is None and independent.shape[-1] == 2:
+            # At worst a unit's rows of a class all err together, and even a large unit has few of a rare class.
+            worst = (independent.sum(axis=-1) * self._class_sizes(squares)).sum(axis=-1)
+            clustered = np.fmin(clustered, np.maximum(worst, seen))
+        effect = clustered / _over_cells(independent)
         floor = np.minimum(self.design.unequal_weights, unit_size)
         if self.design.groups is None:
             return np.maximum(effect, floor)
         df = np.maximum(units - 1, 1)
         return np.maximum(effect * (critical(self.confidence, df) / self.z) ** 2, floor)
+
+    def _class_sizes(self, squares: Squares) -> Any:
+        """For each of two true classes, its rows in the unit of a typical one of them."""
+        sums = [squares(np.broadcast_to(own[:, None], self.matrices.cells.shape)) for own in np.eye(2)]
+        return np.stack(sums, axis=-1) / self.matrices.counts.actual
 
 
 def matrix_squares(rows: Rows, design: SamplingDesign) -> Squares:
