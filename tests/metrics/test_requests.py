@@ -12,7 +12,7 @@ from tenfold.evaluation import ENDPOINTS
 from tests.metrics.made_up import ask, assert_same, figures, names, predictions, score
 
 BINARY = {"y_true": [0, 1, 1, 0], "y_score": [0.1, 0.8, 0.4, 0.6]}
-TWO_MODELS = {"y_true": [1, 2], "models": {"a": {"y_pred": [1, 2]}, "b": {"y_pred": [2, 2]}}}
+TWO_MODELS = {"y_true": [1, 2], "models": {"a": {"y_pred": [1, 2]}, "b": {"y_pred": [2, 3]}}}
 
 
 @pytest.mark.parametrize(
@@ -42,6 +42,7 @@ TWO_MODELS = {"y_true": [1, 2], "models": {"a": {"y_pred": [1, 2]}, "b": {"y_pre
             "4,000",
         ),
         ("comparison", TWO_MODELS, "/task", "regression"),
+        ("comparison", {"y_true": [0, 1], "models": {name: {"y_pred": [0.2, 0.9]} for name in "ab"}}, "/task", "task"),
         ("comparison", TWO_MODELS | {"task": "regression", "positive": 1}, "/positive", "classification"),
         ("bias-variance", {"y_true": [1, 2], "predictions": [[1, 2]]}, "/predictions", "two or more"),
         (

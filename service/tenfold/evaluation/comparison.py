@@ -29,7 +29,7 @@ _FOR_CLASSES = [name for name in ClassRequest.model_fields if name not in Metric
 
 class ComparisonRequest(ReviewRequest, ClassRequest, NumberRequest):
     task: Task | None = None
-    """It can be left out where a model has `y_score`, or where the values of a long table show it."""
+    """It can be left out where a model has `y_score`, or where the values show it."""
     models: Annotated[dict[str, ModelPredictions], Field(min_length=2, max_length=100)] | None = None
     """Each model's predictions for the same rows, by its name."""
     model: Values | None = None
@@ -76,17 +76,17 @@ def _as_download(request: ComparisonRequest, table: Table) -> tuple[ComparisonRe
 
 
 def _task(request: ComparisonRequest, fields: Fields, models: Mapping[str, ModelPredictions]) -> Task:
-    """Scores mean classes. In a long table so do words or two values, and fractions mean numbers."""
+    """Scores mean classes. So do words or two values, and fractions beside a varied truth mean numbers."""
     if any(model.y_score is not None for model in models.values()):
         return "classification"
-    if request.models is None:
-        given = {"/y_true": fields.default(request.y_true, "y_true"), "/y_pred": models[""].y_pred}
-        both = [numbers.read_numbers(fields.column(value, pointer)) for pointer, value in given.items()]
-        values = np.unique(np.concatenate([each.values for each in both]))
-        if len(values) <= 2 or (both[0].words and len(values) <= 3):
-            return "classification"
-        if (values % 1 > 0).any():
-            return "regression"
+    given = {"/y_true": fields.default(request.y_true, "y_true")}
+    given |= {f"{pointer}/y_pred": model.y_pred for pointer, model in models.items()}
+    read = [numbers.read_numbers(fields.column(value, pointer)) for pointer, value in given.items()]
+    values = np.unique(np.concatenate([each.values for each in read]))
+    if len(values) <= 2 or (read[0].words and len(values) <= 3):
+        return "classification"
+    if (values % 1 > 0).any() and len(np.unique(read[0].values)) > 2:
+        return "regression"
     raise InputError('Set `task` to "classification" or "regression".', "/task")
 
 
