@@ -10,7 +10,7 @@ from tenfold.studies import run_study
 
 _NUMBER = re.compile(r"(?<![\w.=])−?\d+(?:,\d{3})*(?:\.\d+)?(?:e[−+]\d+)?%?")
 _NAME = re.compile("“(.*?)”")
-_NOT_FIGURES = re.compile(r"“.*?”|[\d.]+% interval|ideal is \d|ahead of \d+ others?|\d+ others?|where 0 is .*? worst")
+_NOT_FIGURES = re.compile(r"“.*?”|[\d.]+% interval|ideal is \d|\d+ others?|where 0 is .*? worst")
 """Names, the confidence level, the ends of a scale, and counts of the names that a sentence leaves out."""
 
 

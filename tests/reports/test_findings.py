@@ -20,13 +20,13 @@ def compared(**scales):
     models = {
         name: {"y_pred": TRUTH + scale * noise} for (name, scale), noise in zip(scales.items(), NOISE, strict=False)
     }
-    return report("comparison", task="regression", y_true=TRUTH, models=models, metrics=["mse"])
+    return report("comparison", y_true=TRUTH, models=models, metrics=["mse"])
 
 
 def test_a_lead_is_called_clear_only_where_the_paired_test_says_so():
     assert compared(poor=3, good=1).finding[0] == "“good” is clearly best by MSE."
     close = compared(a=1, b=1, poor=3).finding
-    assert "cannot tell it from" in close[0] and "poor" not in close[0] and "ahead of 1 other" in close[1]
+    assert "cannot tell it from" in close[0] and "poor" not in close[0] and "ahead of “poor”" in close[1]
 
 
 @pytest.mark.parametrize("scales", [{"poor": 3, "good": 1}, {"good": 1, "poor": 3}])
@@ -45,6 +45,26 @@ def test_the_distance_from_the_best_has_one_sign_whatever_the_order(scales):
 )
 def test_accuracy_is_set_against_the_baseline(matrix, verdict):
     assert verdict in report("classification", confusion_matrix=matrix, labels=[0, 1]).finding[0]
+
+
+def test_a_rare_class_is_judged_by_its_ranking_unless_the_caller_chose_the_threshold():
+    rng = np.random.default_rng(0)
+    risks = rng.beta(1, 15, 2000)
+    truth = rng.random(2000) < risks
+    alone = report("classification", y_true=truth, y_score=risks, curves=False)
+    assert alone.finding[0].startswith("ROC AUC") and "choose another threshold" in alone.warnings[-1].message
+    assert report("classification", y_true=truth, y_score=risks, threshold=0.5).finding[0].startswith("Accuracy")
+    models = {"good": {"y_score": risks}, "noise": {"y_score": rng.permutation(risks)}}
+    assert report("comparison", y_true=truth, models=models).finding[0] == "“good” is clearly best by ROC AUC."
+
+
+def test_predictions_on_another_scale_are_not_blamed_on_the_data():
+    assert "same scale" in report("regression", y_true=TRUTH + 99, y_pred=np.log(TRUTH + 99)).warnings[-1].message
+
+
+def test_sampling_weights_are_not_counted_as_mistakes():
+    found = report("classification", y_true=[0, 0, 1, 1], y_pred=[0, 1, 1, 1], weights=[5, 700, 2, 3])
+    assert "has a total weight of 700." in " ".join(found.finding)
 
 
 @pytest.mark.parametrize(("offset", "word"), [(-5, "run low"), (5, "run high")])

@@ -31,8 +31,22 @@ def about_baseline(
     warnings = []
     for name in filter(shared.__contains__, judges):
         own = {index: each[name] for index, each in enumerate(estimates)}
-        warnings += models.baseline_warnings(shared[name], dict(enumerate(names)), own)
+        warnings += models.baseline_warnings(shared[name], dict(enumerate(names)), own, _cause(shared[name], estimates))
     return warnings
+
+
+def _cause(metric: Metric, estimates: Sequence[Mapping[str, Estimate]]) -> str:
+    """Why no model beats a constant, where their other figures show that it is not for want of signal."""
+    if metric.needs == "predictions" and any(ranks_rows(own) for own in estimates):
+        return "Yet the scores rank the rows better than chance, so judge them by roc_auc, or choose another threshold."
+    if all((r2 := own.get("r2")) and (r2.upper or 0) < -1 for own in estimates):
+        return "The errors are far larger than the truth's spread. Check that both have the same scale and row order."
+    return ""
+
+
+def ranks_rows(estimates: Mapping[str, Estimate]) -> bool:
+    """Whether the AUC is clearly above chance."""
+    return "roc_auc" in estimates and (estimates["roc_auc"].lower or 0) > 0.5
 
 
 def about_own_baseline(evaluation: Evaluation, estimates: Mapping[str, Estimate], confidence: float) -> list[Notice]:

@@ -68,11 +68,12 @@ class Models(ABC):
 
     @np.errstate(all="ignore")
     def baseline_warnings(
-        self, metric: Metric, names: Mapping[int, str], estimates: Mapping[int, Estimate]
+        self, metric: Metric, names: Mapping[int, str], estimates: Mapping[int, Estimate], cause: str = ""
     ) -> list[Notice]:
         """Names the models that neither their own interval nor a paired one shows to beat a constant prediction.
 
-        `estimates` may have been corrected for a pick, which then moves the paired interval too.
+        `estimates` may have been corrected for a pick, which then moves the paired interval too. `cause` is
+        said in place of the usual guess where no model beats it.
         """
         constant = constant_model(self.tested_rows(), metric)
         baseline = finite(float(metric.value(constant)))
@@ -104,7 +105,7 @@ class Models(ABC):
             f"that: {named}."
         )
         if len(weak) == len(shown) and metric.name != "expected_cost":  # A poor threshold can be the cause.
-            message += " There may be little to predict, or too few rows to show it."
+            message += f" {cause or 'There may be little to predict, or too few rows to show it.'}"
         models = [names[index] for index in weak if names[index]] or None
         return [Notice(code="no_better_than_baseline", message=message, models=models, metric=metric.name)]
 

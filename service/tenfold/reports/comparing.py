@@ -9,7 +9,7 @@ from tenfold.metrics import METRICS
 from tenfold.metrics.mean_score import MEAN
 from tenfold.reports import charts
 from tenfold.reports.report import Chart, ReportContext
-from tenfold.reports.wording import count, heading, joined, only, quoted, stated, term
+from tenfold.reports.wording import heading, joined, only, quoted, stated, term
 from tenfold.schemas import Difference, Estimate, Notice
 
 KNOWN_METRICS = METRICS | {"mean_score": replace(MEAN, direction="higher"), "mean_loss": MEAN}
@@ -115,15 +115,14 @@ def _lead(
     if not KNOWN_METRICS[metric].monotone or all(tests.get(name) is None for name in rivals):
         return [f"{quoted(best)} has the best {term(metric)} here, but its lead is untested.", f"Its {has}."]
     close = [quoted(name) for name in rivals if (p := tests.get(name)) is None or p >= 1 - source.confidence]
+    beaten = [name for name in map(quoted, rivals) if name not in close]
     if not close:
-        beaten = joined([quoted(name) for name in rivals], 3)
         return [
             f"{quoted(best)} is clearly best by {term(metric)}.",
-            f"Its {has}. Paired tests put it ahead of {beaten}.",
+            f"Its {has}. Paired tests put it ahead of {joined(beaten, 3)}.",
         ]
     tested = "Paired tests that allow for the number of pairs" if len(rivals) > 1 else "A paired test"
-    ahead = len(rivals) - len(close)
-    outcome = f"put it ahead of {count(ahead, 'other')}" if ahead else "found no clear lead"
+    outcome = f"put it ahead of {joined(beaten, 3)}" if beaten else "found no clear lead"
     return [
         f"{quoted(best)} has the best {term(metric)}, but this data cannot tell it from {joined(close, 2)}.",
         f"Its {has}. {tested} {outcome}.",

@@ -36,7 +36,7 @@ def confusion_chart(matrix: Matrix | None, labels: Sequence[Label], whose: str =
     return [Chart("confusion-matrix", "Confusion matrix", caption, spec)]
 
 
-def commonest_mistake(matrix: Matrix | None, labels: Sequence[Label]) -> str:
+def commonest_mistake(matrix: Matrix | None, labels: Sequence[Label], source: ReportContext) -> str:
     if not matrix:
         return ""
     counts = np.array(matrix)
@@ -44,9 +44,11 @@ def commonest_mistake(matrix: Matrix | None, labels: Sequence[Label]) -> str:
     truth, guess = divmod(int(mistakes.argmax()), len(counts))
     if not mistakes[truth, guess]:
         return ""
-    times = "once" if mistakes[truth, guess] == 1 else f"{number(mistakes[truth, guess])} times"
+    often = "happens once" if mistakes[truth, guess] == 1 else f"happens {number(mistakes[truth, guess])} times"
+    if source.request.get("weights") is not None and source.request.get("weight_type") != "frequency":
+        often = f"has a total weight of {number(mistakes[truth, guess])}"
     verb = "The commonest mistake" if (mistakes == mistakes.max()).sum() == 1 else "One of the commonest mistakes"
-    return f"{verb} is to predict {quoted(labels[guess])} for {quoted(labels[truth])}, which happens {times}."
+    return f"{verb} is to predict {quoted(labels[guess])} for {quoted(labels[truth])}, which {often}."
 
 
 def curve_charts(curves: Curves | None, classes: Sequence[tuple[Label, Curves]], whose: str = "") -> list[Chart]:
@@ -108,7 +110,7 @@ def scatter_chart(y_true: Sequence[float], y_pred: Sequence[float], rows: int, w
         [Line.of("rows", y_true, y_pred)], "True value", "Predicted value", joined=False, guides=[exact]
     )
     caption = f"{whose}A dot is a row; on the grey line it is predicted exactly." + only(
-        len(y_true), rows, "random rows"
+        len(y_true), rows, "rows drawn at random out"
     )
     return Chart("predicted-against-true", "Predicted against true", caption, spec)
 

@@ -8,7 +8,14 @@ from tenfold.evaluation.review import Review
 from tenfold.reports.comparing import best_first, leading_metric
 from tenfold.reports.gates import gate_charts, gate_finding, gate_table
 from tenfold.reports.report import Report, ReportContext
-from tenfold.reports.segments import SegmentView, figures_by_model, weak_chart, weak_finding, weak_table
+from tenfold.reports.segments import (
+    SegmentView,
+    figures_by_model,
+    none_weak_finding,
+    weak_chart,
+    weak_finding,
+    weak_table,
+)
 from tenfold.schemas import Estimate
 
 _LEADING = ("roc_auc", "balanced_accuracy", "pinball", "mae")
@@ -18,7 +25,7 @@ _LEADING = ("roc_auc", "balanced_accuracy", "pinball", "mae")
 def with_review(report: Report, result: Review, source: ReportContext) -> Report:
     """A gate's verdict leads the page. Segments follow the kind's own finding, charts and first table."""
     finding, charts, tables = list(report.finding), [], []
-    if (weak := result.weak_segments) is not None:
+    if weak := result.weak_segments:
         finding.append(weak_finding(weak))
         charts += weak_chart(weak, source)
         tables.append(weak_table(weak))
@@ -26,6 +33,8 @@ def with_review(report: Report, result: Review, source: ReportContext) -> Report
         finding += view.finding()
         charts += view.charts()
         tables += view.tables()
+    if weak == []:
+        finding.append(none_weak_finding(view))
     tables = [*report.tables[:1], *tables, *report.tables[1:]]
     if gate := result.gate:
         finding, charts = [*gate_finding(gate), *finding], [*gate_charts(gate), *charts]

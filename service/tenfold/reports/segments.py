@@ -26,16 +26,19 @@ class SegmentView:
     overall: Estimate
     source: ReportContext
 
-    def finding(self) -> Iterator[str]:
-        whose, metric = f"For {quoted(self.model)}, " if self.model else "", KNOWN_METRICS[self.metric]
-        worse = [
+    def clearly_worse(self) -> list[Segment]:
+        metric = KNOWN_METRICS[self.metric]
+        return [
             each
             for each in self._worst_first()
             if (gap := self._clear_gap(each, self.metric))
             and (not metric.monotone or (gap < 0) == metric.higher_is_better)
         ]
+
+    def finding(self) -> Iterator[str]:
+        whose, metric = f"For {quoted(self.model)}, " if self.model else "", KNOWN_METRICS[self.metric]
         named = f"{whose}{term(self.metric)}" if whose else heading(self.metric)
-        if worse:
+        if worse := self.clearly_worse():
             first = self._figures(worse[0])
             more = [*(quoted(each.description) for each in worse[1:3]), *["others"] * (len(worse) > 3)]
             others = f" The same holds for {joined(more)}." if more else ""
@@ -44,8 +47,9 @@ class SegmentView:
                 f"{stated(first.metrics[self.metric])}, a gap of {stated(first.gaps[self.metric])} to the other rows."
                 f"{others}"
             )
-        elif any(self._figures(each).gaps[self.metric].p_adjusted is not None for each in self.segments):
-            yield f"{named} is not clearly worse in any of the {count(len(self.segments), 'segment')}."
+        elif tested := sum(self._figures(each).gaps[self.metric].p_adjusted is not None for each in self.segments):
+            rest = f" It cannot be tested in {count(left, 'other')}." if (left := len(self.segments) - tested) else ""
+            yield f"{named} is not clearly worse in any of the {count(tested, 'segment')}.{rest}"
         yield from self._selection()
         yield from self._overtaken()
 
@@ -142,9 +146,12 @@ def _p(value: float | None) -> Cell | None:
     return None if value is None else Cell(probability(value))
 
 
+def none_weak_finding(view: SegmentView | None) -> str:
+    further = "further " if view and view.clearly_worse() else ""
+    return f"The search found no {further}weak segment whose excess error held up on rows that it had not seen."
+
+
 def weak_finding(weak: Sequence[WeakSegment]) -> str:
-    if not weak:
-        return "The search found no weak segment whose excess error held up on rows that it had not seen."
     first = weak[0]
     more = " The search confirmed others too." if len(weak) > 1 else ""
     return (

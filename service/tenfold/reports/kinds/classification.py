@@ -1,6 +1,7 @@
 """Predicted classes or probabilities, scored."""
 
 from tenfold.evaluation.classification import ClassificationResult
+from tenfold.evaluation.models import ranks_rows
 from tenfold.metrics import METRICS
 from tenfold.reports.calibration import risk_findings, risk_grid
 from tenfold.reports.comparing import leading_metric
@@ -33,7 +34,7 @@ def report(result: ClassificationResult, source: ReportContext) -> Report:
         [
             *_finding(result, source),
             _cheapest_threshold(result) if source.request.get("costs") is not None else "",
-            commonest_mistake(result.confusion_matrix, result.labels),
+            commonest_mistake(result.confusion_matrix, result.labels, source),
             *risk_findings(result.curves, result.metrics),
         ],
         [*confusion_chart(result.confusion_matrix, result.labels), *curve_charts(result.curves, classes)],
@@ -60,6 +61,12 @@ def _cheapest_threshold(result: ClassificationResult) -> str:
     return f"The cheapest threshold is {stated(best.threshold)}. With it, expect a cost of {stated(cost)} on new rows."
 
 
+def _threshold_hides_skill(result: ClassificationResult, source: ReportContext) -> bool:
+    """With a rare class few rows reach 0.5, and the caller did not choose that threshold."""
+    unchosen = result.threshold is not None and source.request.get("threshold") is None
+    return unchosen and ranks_rows(result.metrics) and any(each.metric == "accuracy" for each in result.warnings)
+
+
 def _finding(result: ClassificationResult, source: ReportContext) -> list[str]:
     order = dict.fromkeys([leading_metric(result.metrics, source, _LEADING[0]), *_LEADING, *result.metrics])
     known = [name for name in order if name in result.metrics]
@@ -70,6 +77,12 @@ def _finding(result: ClassificationResult, source: ReportContext) -> list[str]:
         known = [each for each in known if each not in ("accuracy", "error_rate")]
     elif name == "accuracy":
         known = [each for each in known if each != "error_rate"]
+    if name == "accuracy" and _threshold_hides_skill(result, source):
+        return [
+            f"ROC AUC is {stated(result.metrics['roc_auc'], source.interval)}, better than chance.",
+            f"At the default threshold of {result.threshold:g}, accuracy is {stated(lead)}: not clearly above the "
+            f"{number(result.baseline.metrics[name])} of always predicting {quoted(result.baseline.label)}.",
+        ]
     others = " ".join(f"{heading(other)} is {stated(result.metrics[other])}." for other in known[1:3])
     headline = f"{heading(name)} is {stated(lead, source.interval)}"
     if name == "expected_cost":

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from tenfold.evaluation.comparison import ComparisonResult
+from tenfold.evaluation.models import ranks_rows
 from tenfold.metrics import METRICS
-from tenfold.reports.comparing import best_first, comparison_charts, leading_metric, verdict
+from tenfold.reports.comparing import best_first, comparison_charts, leading_metric, no_better_than_baseline, verdict
 from tenfold.reports.report import Report, ReportContext, ReportTable
 from tenfold.reports.tables import differences_grids, figures_table, grid
 from tenfold.reports.wording import count, heading, short
@@ -14,7 +15,7 @@ from tenfold.schemas import Estimate
 def report(result: ComparisonResult, source: ReportContext) -> Report:
     shared = [each.metric for each in result.differences if each.value is not None]
     shared = shared or [name for model in result.models.values() for name in model.metrics]
-    metric = leading_metric(shared, source, shared[0])
+    metric = leading_metric(shared, source, "roc_auc" if _only_ranks_tell(result, shared, source) else shared[0])
     scores = {name: model.metrics.get(metric, Estimate(value=None)) for name, model in result.models.items()}
     rows = [(name, result.models[name].metrics) for name, _ in best_first(scores, metric)]
     return Report(
@@ -28,6 +29,13 @@ def report(result: ComparisonResult, source: ReportContext) -> Report:
         ],
         result.warnings,
     )
+
+
+def _only_ranks_tell(result: ComparisonResult, shared: Sequence[str], source: ReportContext) -> bool:
+    """With a rare class, models that rank well may all have the accuracy of a constant."""
+    weak = no_better_than_baseline(result.warnings, "accuracy").get("accuracy", ())
+    tied = source.request.get("metrics") is None and "roc_auc" in shared and set(weak) == set(result.models)
+    return tied and any(ranks_rows(model.metrics) for model in result.models.values())
 
 
 def _by_brier(result: ComparisonResult, leading: str, source: ReportContext) -> str:
