@@ -55,6 +55,33 @@ def test_a_repeating_identifier_gives_the_figures_of_groups():
     assert "`exclude`" in {each.code: each.message for each in found.warnings}["grouped_by_identifier"]
 
 
+@pytest.mark.parametrize("order", [np.arange(180), np.argsort(A)])
+@pytest.mark.parametrize("y", [VISITS["y"], VISITS["y"] > 0])
+def test_units_with_an_unknown_name_are_kept_together_and_stay_a_feature(order, y):
+    columns = {"v1": (UNIT + 1)[order], "a": A, "y": y[order]}
+    setup = setup_of(columns)
+    assert (setup.report.groups, setup.report.features) == ("v1", ["v1", "a"])
+    assert (setup.data.groups == UNIT[order]).all() and "30 units" in codes(setup)["grouped_by_identifier"]
+    assert setup_of(columns, features=["v1", "a"]).report.groups is None
+
+
+def test_growth_within_units_does_not_hide_them():
+    assert setup_of({"v1": UNIT, "y": VISITS["y"] + 2 * (np.arange(180) % 6)}).report.groups == "v1"
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"dose": UNIT, "y": np.sin(UNIT / 5) + 0.1 * NOISE},
+        {"dose": UNIT, "y": NOISE},
+        {"day_of_month": UNIT, "y": VISITS["y"]},
+        {"variety": UNIT // 3, "y": VISITS["y"]},
+    ],
+)
+def test_measures_times_and_a_few_codes_are_no_units(columns):
+    assert setup_of(columns).report.groups is None
+
+
 @pytest.mark.parametrize(
     ("name", "values", "treatment"),
     [
@@ -78,7 +105,7 @@ def test_a_repeating_identifier_gives_the_figures_of_groups():
         ("year", 1990 + np.arange(180) % 6, "number"),
         ("family", RNG.poisson(4, 180), "number"),
         ("school", RNG.binomial(20, 0.6, 180), "number"),
-        ("paid", UNIT, "number"),
+        ("paid", UNIT // 2, "number"),
     ],
 )
 def test_what_becomes_of_a_column(name, values, treatment):

@@ -14,7 +14,7 @@ from tenfold.studies.setup import set_up
 from tenfold.tables import ColumnDescription, DataSpec, Fields, Table
 from tenfold.tables.choosing import read_features
 from tenfold.tables.preparing import read_splitting
-from tenfold.tables.target import read_target
+from tenfold.tables.target import Target, read_target
 
 Role = Literal["feature", "target", "group", "time", "series", "ignored"]
 _ROLES: dict[str, Role] = {
@@ -59,12 +59,13 @@ def preview(request: PreviewRequest, table: Table | None, limits: Limits) -> Pre
     columns = {column.name: PreviewColumn(**dict(column)) for column in described.columns}
     answer = Preview(rows=table.rows, columns=list(columns.values()), warnings=described.warnings, refusals=[])
     has_target = request.target is not None or request.y is not None
+    target = None
     if has_target:
         with _noting_refusal(answer):
             target = read_target(request, fields)
             answer.task, answer.classes, answer.positive = target.task, target.classes, target.positive_label(request)
     with _noting_refusal(answer):
-        _read_roles(columns, request, fields)
+        _read_roles(columns, request, fields, target)
         answer.warnings = fields.warnings
     for name, pointer in fields.used.items():
         columns[name].role = _ROLES.get(pointer, "ignored")
@@ -76,9 +77,11 @@ def preview(request: PreviewRequest, table: Table | None, limits: Limits) -> Pre
     return answer
 
 
-def _read_roles(columns: dict[str, PreviewColumn], request: PreviewRequest, fields: Fields) -> None:
+def _read_roles(
+    columns: dict[str, PreviewColumn], request: PreviewRequest, fields: Fields, target: Target | None
+) -> None:
     splitting = read_splitting(request, fields, request.resampling.reserved() if request.resampling else {})
-    chosen = read_features(request, fields, groups=splitting.groups, own_splits=splitting.own_splits)
+    chosen = read_features(request, fields, groups=splitting.groups, own_splits=splitting.own_splits, target=target)
     for feature in chosen.features:
         columns[feature.name].role = "feature"
         if feature.levels is not None:

@@ -15,7 +15,9 @@ from tenfold.tables.fields import Fields, refuse_infinite
 from tenfold.tables.grouping import choose_groups
 from tenfold.tables.identifiers import Identifier, find_identifier, may_mix_text, naming
 from tenfold.tables.inline import inline_columns
+from tenfold.tables.panels import unnamed_groups
 from tenfold.tables.table import Table
+from tenfold.tables.target import Target
 
 _TARGETS = ("/target", "/y")
 _NOT_ASKED = "It is not in `features`."
@@ -42,6 +44,7 @@ def read_features(
     needed: bool = True,
     groups: Ints | None = None,
     own_splits: Sequence[Ints] = (),
+    target: Target | None = None,
 ) -> Chosen:
     """Call it after the other fields are read. `named` holds the columns that learners ask for by name.
 
@@ -70,6 +73,10 @@ def read_features(
 
     free = [each for name, each in identifiers.items() if name not in fields.used and (unasked or name in passed_over)]
     grouping, notices = choose_groups(spec, free, own_splits)
+    shuffled = spec.groups is None and spec.time is None and not own_splits
+    if target and unasked and shuffled and grouping is None:
+        grouping, notices = unnamed_groups({name: read[name] for name in read if name not in identifiers}, target)
+        identifiers |= {grouping.name: grouping} if grouping else {}
     fields.warnings += notices
     for identifier in free:
         if reason := _why_no_feature(identifier, grouping, groups):

@@ -64,13 +64,13 @@ def prepare(
     if isinstance(spec, WeightSpec) and spec.weights is not None:
         frequency = spec.weight_type == "frequency"
         weights = checked_weights(fields.numbers(spec.weights, "/weights"), frequency)
-    chosen = read_features(spec, fields, named, needs_features, splitting.groups, splitting.own_splits)
+    chosen = read_features(spec, fields, named, needs_features, splitting.groups, splitting.own_splits, target)
     columns = {pointer: name for name, pointer in fields.used.items()}
     groups, names = splitting.groups, splitting.group_names
     if chosen.grouping is not None:
         groups, names, columns["/groups"] = chosen.grouping.groups, chosen.grouping.group_names, chosen.grouping.name
 
-    no_target = np.isnan(target.values) if target.labels is None else target.values < 0
+    no_target = target.missing
     X = np.array(chosen.values).reshape(len(chosen.values), len(no_target)).T
     kept = _kept_rows(spec, fields, no_target, X)
     complete = len(kept)

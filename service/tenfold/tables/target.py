@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tenfold.arrays import Ints
+from tenfold.arrays import Bools, Ints
 from tenfold.errors import InputError, listing
 from tenfold.schemas import Label, Task
 from tenfold.tables.column import Column
@@ -32,6 +32,10 @@ class Target:
     @property
     def classes(self) -> list[Label] | None:
         return None if self.labels is None else list(self.labels.classes)
+
+    @property
+    def missing(self) -> Bools:
+        return np.asarray(np.isnan(self.values) if self.labels is None else self.values < 0)
 
     def take(self, rows: Ints) -> "Target":
         labels = None if self.labels is None else self.labels.take(rows)
