@@ -11,6 +11,7 @@ from sqlalchemy import Engine, event
 from tenfold.errors import UnavailableError
 from tenfold.server.settings import Settings
 from tenfold.server.store import Store
+from tenfold.server.store.database import PAGE_BYTES
 from tenfold.server.store.schema import metadata
 from tests.servers import free_port
 from tests.services import postgres_database
@@ -60,7 +61,7 @@ def test_a_full_disk_is_refused_cleanly_and_heals(tmp_path):
     with closing(Store(Settings(data_dir=tmp_path))) as store:
         event.listen(Engine, "checkout", cap)
         try:
-            pages = 100
+            pages = (1 << 20) // PAGE_BYTES
             kept = store.datasets.add("ann", b"table", {})
             with pytest.raises(UnavailableError, match="disk is full"):
                 store.datasets.add("ann", bytes(1 << 20), {})

@@ -19,6 +19,9 @@ from tenfold.errors import UnavailableError
 from tenfold.server.settings import Settings
 
 RESERVE_BYTES = 6 << 20
+PAGE_BYTES = 32 << 10
+"""Of a new SQLite file. With the usual 4 KiB, storing and erasing a table takes three times as long."""
+CHECKPOINT_BYTES = 4 << 20
 OLDEST_SQLITE = (3, 35)
 """The first with RETURNING."""
 ABANDONED_SECONDS = 30
@@ -100,6 +103,7 @@ class SQLite(Database):
                     with suppress(PermissionError, FileNotFoundError):  # Another user may own it.
                         file.chmod(0o600)
                 with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as connection:
+                    connection.execute(f"PRAGMA page_size = {PAGE_BYTES}")
                     if (mode := connection.execute("PRAGMA journal_mode = WAL").fetchone()[0]) != "wal":
                         raise sqlite3.OperationalError(f"the journal mode stays {mode}")
                     connection.executescript("BEGIN IMMEDIATE; ROLLBACK;")
@@ -111,8 +115,9 @@ class SQLite(Database):
 
     @staticmethod
     def _configure(connection: sqlite3.Connection, _record: Any) -> None:
+        pages = CHECKPOINT_BYTES // connection.execute("PRAGMA page_size").fetchone()[0]
         connection.executescript(
-            "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 33554432;"
+            f"PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 33554432; PRAGMA wal_autocheckpoint = {pages};"
             "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;"
         )
 
