@@ -1,7 +1,7 @@
 """The shapes that every request and result is built from."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -16,7 +16,7 @@ Label = bool | int | str
 class Spec(BaseModel):
     """Any part of a request. An unknown field is an error that suggests the right one."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -47,7 +47,14 @@ class Request(Spec):
 class Result(BaseModel):
     """Any part of an answer."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+
+
+def build_validators(models: Iterable[type[BaseModel]] = (Spec, Result)) -> None:
+    """Each is otherwise built at its first use, since a script needs few. A server's requests should not wait."""
+    for model in models:
+        model.model_rebuild()
+        build_validators(model.__subclasses__())
 
 
 def omitted() -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import polars as pl
-from pydantic import BaseModel, ConfigDict, PrivateAttr
+from pydantic import BaseModel, PrivateAttr
 
 from tenfold.client.call import Call
 from tenfold.client.frames import as_usual_frame
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 class Reportable(Result):
     """A result with a frame, its predictions and its report. `model_dump(mode="json")` is what HTTP gives."""
-
-    model_config = ConfigDict(defer_build=True)
 
     _kind: str = PrivateAttr()
     _call: Call = PrivateAttr()

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from tenfold import fitting, metrics
 from tenfold.limits import Limits
+from tenfold.schemas import build_validators
 from tenfold.server.workers import machine
 from tenfold.studies import versions
 from tenfold.tables import SAMPLES, TableSpec
@@ -23,6 +24,7 @@ FIT_NICENESS = 10
 
 def preload() -> None:
     """Runs once, before workers are forked, so it must start no thread. On macOS, neither may it use BLAS."""
+    build_validators()
     versions()
     for name in SAMPLES:
         sample_table(name)
