@@ -123,6 +123,13 @@ def test_paths(shape, classes):
     assert_exact(PATHS, data, KFold(k=3).split(data, 0), 2e-5, train=[0])
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+def test_shared_sums_also_predict_the_last_folds_training_rows(shape):
+    data = awkward(shape, None)
+    assert_exact(FAMILIES[:3], data, KFold(k=3).split(data, 0), train=[2], train_limit=10)
+    assert_exact(PATHS[1:2], data, KFold(k=3).split(data, 0), 2e-5, train=[2])
+
+
 @pytest.mark.parametrize(("learner", "classes"), [(PATHS[0], None), (PATHS[2], 3), (PATHS[4], 2), (PATHS[5], 2)])
 def test_a_path_makes_no_plain_fit(learner, classes, monkeypatch):
     monkeypatch.setattr(LEARNERS[learner["type"]], "fit", None)

@@ -66,7 +66,6 @@ class Run:
             for family in families:
                 if (exact := self._across_folds(family)) is not None:
                     pending[family] = ~exact
-            pending[:, list(self.train_places)] = True
             for place in np.flatnonzero(pending.any(axis=0)).tolist():
                 self._fit_split(place, families, pending[:, place].tolist(), caught)
         return self.result
@@ -89,7 +88,12 @@ class Run:
         if answers is None:
             return None
         self.result.test.values[family] = answers.values
-        return answers.exact & np.isfinite(answers.values).all(axis=1, keepdims=True)
+        exact, train = answers.exact & np.isfinite(answers.values).all(axis=1, keepdims=True), self.result.train
+        if train is not None and answers.of_last and list(self.train_places) == [len(splits) - 1]:
+            train.values[family] = answers.of_last(train.rows)
+        else:
+            exact[:, list(self.train_places)] = False
+        return exact
 
     def _fit_split(self, place: int, families: list[list[int]], due: list[bool], caught: list[WarningMessage]) -> None:
         if len(self.failures) == len(self.candidates):

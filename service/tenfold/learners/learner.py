@@ -1,6 +1,6 @@
 """What a learner is. One subclass declares its parameters, traits, cost, size and shortcuts."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self
@@ -87,6 +87,8 @@ class FoldAnswers(NamedTuple):
     """Members by tested rows."""
     exact: Bools
     """Members by folds. The others are fitted one by one."""
+    of_last: Callable[[Ints], Floats] | None = None
+    """What the last fold's models predict for any rows."""
 
 
 class Learner(Parameters):

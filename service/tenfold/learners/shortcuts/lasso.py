@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from tenfold.arrays import Bools, Floats, Ints
 from tenfold.learners.learner import Answer, FoldAnswers, Query, Training
 from tenfold.learners.parameters import load
-from tenfold.learners.shortcuts.least_squares import training_sums
+from tenfold.learners.shortcuts.least_squares import FoldSums, downdated
 
 
 class SparseModel(NamedTuple):
@@ -43,18 +42,16 @@ class LassoPath:
         """All folds from the Gram matrix of all rows."""
         if whole.X.shape[1] >= len(whole.X) - np.diff(bounds).max():
             return None
-        (_, Z, gram), overall = self._centred(whole), whole.y.mean() * self.intercept
-        centred = np.asarray(whole.y - overall, dtype=np.float64)
-        values, exact = np.empty((len(self.alphas), len(tested))), np.empty((len(self.alphas), len(bounds) - 1), bool)
-        sums = training_sums(Z, gram, centred, tested, bounds, self.intercept)
-        for fold, ((start, stop), (left, moment, rows, mean)) in enumerate(zip(pairwise(bounds), sums, strict=True)):
+        _, Z, gram = self._centred(whole)
+
+        def solve(fold: FoldSums) -> tuple[Floats, Bools]:
             # Where the test rows hold nearly all of a column, the subtraction leaves mostly rounding error.
-            if (left.diagonal() < 1e-6 * gram.diagonal()).any():
-                values[:, start:stop], exact[:, fold] = 0, False
-                continue
-            weights, exact[:, fold] = self._descend(np.delete(centred, tested[start:stop]) - mean, left, moment)
-            values[:, start:stop] = weights @ rows.T + (mean + overall)
-        return FoldAnswers(values, exact)
+            if (fold.gram.diagonal() < 1e-6 * gram.diagonal()).any():
+                return np.zeros((len(self.alphas), len(gram))), np.zeros(len(self.alphas), dtype=bool)
+            y = np.subtract(np.delete(whole.y, fold.left_out), fold.mean, dtype=np.float64)
+            return self._descend(y, fold.gram, fold.moment)
+
+        return downdated(Z, gram, whole.y, tested, bounds, self.intercept, solve)
 
     def _centred(self, training: Training) -> tuple[Floats, Floats, Floats]:
         X = training.X

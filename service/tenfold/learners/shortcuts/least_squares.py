@@ -1,7 +1,8 @@
 """Least squares and ridge: one eigendecomposition for every penalty, and every fold by downdating the Gram matrix."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def folds(X: Floats, y: Targets, tested: Ints, bounds: Ints, penalties: Floats, 
     if not (one_row_each or _pays(X, penalties, len(penalties))):
         return None
     offset, mean = (X.mean(axis=0), y.mean()) if intercept else (0.0, 0.0)
-    Z, centred = X - offset, y - mean
+    Z = X - offset
     gram = Z.T @ Z if _is_tall(Z) else _kernel(Z, intercept)
     usable = _solve(gram, gram[0], penalties)[1]
     if one_row_each or not _is_tall(Z) or not usable.all():
@@ -48,10 +49,15 @@ def folds(X: Floats, y: Targets, tested: Ints, bounds: Ints, penalties: Floats, 
     if not Z.size:
         return None
     if one_row_each:
-        values, exact = _leave_one_out(Z, gram.diagonal(), centred, tested, penalties, intercept)
-    else:
-        values, exact = _downdated(Z, gram, centred, tested, bounds, penalties, intercept)
-    return FoldAnswers(values + mean, exact & usable[:, None])
+        values, exact = _leave_one_out(Z, gram.diagonal(), y - mean, tested, penalties, intercept)
+        return FoldAnswers(values + mean, exact & usable[:, None])
+
+    def solve(fold: FoldSums) -> tuple[Floats, Bools]:
+        weights, solved = _solve(fold.gram, fold.moment, penalties)
+        # Where the test rows hold nearly all of a column, the subtraction leaves mostly rounding error.
+        return weights, solved & usable & (penalties > (0.05 * gram.diagonal() - fold.gram.diagonal()).max())
+
+    return downdated(Z, gram, y, tested, bounds, intercept, solve)
 
 
 def _pays(X: Floats, penalties: Floats, spared: int) -> bool:
@@ -94,41 +100,55 @@ def _independent(Z: Floats) -> tuple[Floats, float]:
 
 def _leave_one_out(
     Z: Floats, squares: Floats, y: Floats, tested: Ints, penalties: Floats, intercept: bool
-) -> FoldAnswers:
+) -> tuple[Floats, Bools]:
     """PRESS residuals: a row's residual when it is left out is its own residual over one minus its leverage."""
     inverse, rows = 1 / (squares + penalties[:, None]), Z[tested].T
     slack = 1 - intercept / len(y) - inverse @ rows**2
     residuals = y[tested] - (inverse * (y @ Z)) @ rows
     spread = (inverse.min(axis=1) / inverse.max(axis=1))[:, None]
     exact = (slack > _WELL_CONDITIONED) & (slack * spread > _FULL_RANK)
-    return FoldAnswers(y[tested] - residuals / np.where(exact, slack, 1), exact)
+    return y[tested] - residuals / np.where(exact, slack, 1), exact
 
 
-def _downdated(
-    Z: Floats, gram: Floats, y: Floats, tested: Ints, bounds: Ints, penalties: Floats, intercept: bool
+class FoldSums(NamedTuple):
+    """Of one fold's training rows, centred on them."""
+
+    gram: Floats
+    moment: Floats
+    """Xᵀy."""
+    mean: float
+    """Of y, before the centring."""
+    left_out: Ints
+
+
+def downdated(
+    Z: Floats,
+    gram: Floats,
+    y: Targets,
+    tested: Ints,
+    bounds: Ints,
+    intercept: bool,
+    solve: Callable[[FoldSums], tuple[Floats, Bools]],
 ) -> FoldAnswers:
-    values, exact = np.empty((len(penalties), len(tested))), np.empty((len(penalties), len(bounds) - 1), dtype=bool)
-    for fold, (left, moment, rows, mean) in enumerate(training_sums(Z, gram, y, tested, bounds, intercept)):
-        weights, solved = _solve(left, moment, penalties)
-        # Where the test rows hold nearly all of a column, the subtraction leaves mostly rounding error.
-        exact[:, fold] = solved & (penalties > (0.05 * gram.diagonal() - left.diagonal()).max())
-        values[:, bounds[fold] : bounds[fold + 1]] = weights @ rows.T + mean
-    return FoldAnswers(values, exact)
-
-
-def training_sums(
-    Z: Floats, gram: Floats, y: Floats, tested: Ints, bounds: Ints, intercept: bool
-) -> Iterator[tuple[Floats, Floats, Floats, float]]:
     """Downdating: a fold's training sums are those of all rows less those of its test rows.
 
-    For each fold: XᵀX, Xᵀy and the test rows, all centred on the training rows, and the mean of y in training.
+    `solve` gives each candidate's coefficients, and whether they are accurate.
     """
-    moment, total, y_total = y @ Z, Z.sum(axis=0), y.sum()
+    level = y.mean() * intercept
+    centred = np.asarray(y - level, dtype=np.float64)
+    (moment, total), y_total = np.stack([centred, np.ones(len(y))]) @ Z, centred.sum()
+    values, exact = [], []
     for start, stop in pairwise(bounds):
-        rows, targets, count = Z.take(tested[start:stop], axis=0), y[tested[start:stop]], len(y) - (stop - start)
+        left_out, count = tested[start:stop], len(y) - (stop - start)
+        rows, targets = Z.take(left_out, axis=0), centred[left_out]
         offset, mean = intercept * (total - rows.sum(axis=0)) / count, intercept * (y_total - targets.sum()) / count
         left = gram - rows.T @ rows - count * np.outer(offset, offset)
-        yield left, moment - targets @ rows - count * mean * offset, rows - offset, mean
+        weights, solved = solve(FoldSums(left, moment - targets @ rows - count * mean * offset, mean + level, left_out))
+        values.append(weights @ (rows - offset).T + mean + level)
+        exact.append(solved)
+    return FoldAnswers(
+        np.hstack(values), np.column_stack(exact), lambda places: weights @ (Z[places] - offset).T + mean + level
+    )
 
 
 def _solve(gram: Floats, moment: Floats, penalties: Floats) -> tuple[Floats, Bools]:
