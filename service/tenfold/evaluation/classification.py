@@ -114,7 +114,7 @@ class ModelScores:
         design = lines.design
         self.of_rows = Evaluation(model.rows, design, inference)
         (rows,), design = merged([model.rows], design)
-        self.of_cells = Evaluation(rows, design, inference)
+        self.of_cells = self.of_rows if rows is model.rows else Evaluation(rows, design, inference)
 
     def estimates(self, metrics: Sequence[Metric]) -> dict[str, Estimate]:
         rows, design, inference = self.model.rows, self.of_rows.design, self.of_rows.inference

@@ -132,7 +132,7 @@ class SamplingDesign:
         return cls(rows, weights, frequency, groups)
 
     def by_unit(self, values: Floats) -> Floats:
-        """Weighted sums within units, for a design that is not plain."""
+        """Weighted sums within units, in a new array, for a design that is not plain."""
         weighted = values if self.weights is None else values * self.weights
         return weighted if self.groups is None else bincount(self.groups, weighted, self._groups)
 
@@ -140,7 +140,9 @@ class SamplingDesign:
         """The spread of a figure whose error is the weighted mean of `influence`."""
         if self.plain:
             return Spread.of(influence, self.weights, self.units, 1 / (self.total * (self.total - 1)))
-        spread = Spread.of(self.by_unit(influence) * self._leverage, None, self.units, 1 / self.total**2)
+        totals = self.by_unit(influence)
+        totals *= self._leverage
+        spread = Spread.of(totals, None, self.units, 1 / self.total**2)
         return Spread(spread.variance, spread.skew, min(spread.df, self.df))
 
     @kept

@@ -53,6 +53,7 @@ def risk_bins(sample: Sample) -> RiskBins:
     return RiskBins(cell_of_row, cells, weights, odds / (1 + odds))
 
 
+@once
 def row_weights(sample: Sample) -> Floats:
     return np.broadcast_to(1.0, len(sample.rows)) if sample.weights is None else sample.weights
 

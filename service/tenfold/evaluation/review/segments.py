@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tenfold.arrays import Bools, Ints
+from tenfold.arrays import Bools, Floats, Ints
 from tenfold.errors import InputError
 from tenfold.evaluation.review.schemas import Gap, Segment, SegmentFigures, SegmentName
 from tenfold.evaluation.review.subject import Subject
@@ -16,7 +16,7 @@ from tenfold.inference.gaps import gap, of_the_rest
 from tenfold.inference.runs import has_runs
 from tenfold.metrics.compiled import side_by_side
 from tenfold.metrics.metric import Metric
-from tenfold.metrics.sample import Sample, bincount, kept
+from tenfold.metrics.sample import Rows, Sample, bincount, kept
 from tenfold.schemas import Difference, Estimate
 from tenfold.tables.segments import SegmentColumn, in_words, values_in_words
 
@@ -104,6 +104,10 @@ class _SegmentScorer:
         models = self.subject.models(self.metrics)
         return {metric: models.estimates(metric) for metric in self.metrics}
 
+    @kept
+    def margins(self) -> Floats:
+        return _margins(self.subject.rows, self.subject.design.weights)
+
 
 class _Others:
     """The rows outside a segment. Many independent ones share the whole's sorts, and need no interval of their own."""
@@ -143,11 +147,11 @@ class _Others:
         if related or design.rows < _MANY_ROWS or subject.inference.unit != 1:
             return 1.0
         weights = at(design.weights, self.part.places)
-        if not (classes := subject.rows[0].classes):
+        if not subject.rows[0].classes:
             return float((self.part.design.rows if weights is None else weights.sum()) / design.total)
-        shares = [
-            bincount(getattr(own, side), weights, classes) / bincount(getattr(rows, side), design.weights, classes)
-            for own, rows in zip(self.part.rows, subject.rows, strict=True)
-            for side in ("truth", "predicted")
-        ]
-        return float(np.nanmax(shares))
+        return float(np.nanmax(_margins(self.part.rows, weights) / self.scorer.margins))
+
+
+def _margins(models: Sequence[Rows], weights: Floats | None) -> Floats:
+    """The weight of each true and each predicted class."""
+    return np.array([bincount(side, weights, rows.classes) for rows in models for side in (rows.truth, rows.predicted)])

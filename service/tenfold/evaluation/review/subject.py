@@ -40,7 +40,9 @@ class Subject:
 
     def weights(self, counted: Bools | bool = True) -> Floats:
         """Each prediction's weight, or 0 where its row is not `counted`."""
-        own = np.where(counted, np.ones(self.design.rows) if self.design.weights is None else self.design.weights, 0.0)
+        own = np.broadcast_to(counted, self.design.rows).astype(np.float64)
+        if self.design.weights is not None:
+            own *= self.design.weights
         return own if self.lines.splits is None else own[self.lines.splits.rows]
 
     def gives(self, model: int, metric: Metric) -> bool:

@@ -22,7 +22,8 @@ NO_BOUNDS = Bounds(math.nan, math.nan, None)
 def wilson(rate: Any, trials: Any, z: Any) -> tuple[Any, Any]:
     shrink = z * z / trials
     centre, reach = rate + shrink / 2, np.sqrt(shrink * (rate * (1 - rate) + shrink / 4))
-    return np.clip((centre - reach) / (1 + shrink), 0, rate), np.clip((centre + reach) / (1 + shrink), rate, 1)
+    lower, upper = (centre - reach) / (1 + shrink), (centre + reach) / (1 + shrink)
+    return np.minimum(np.maximum(lower, 0), rate), np.minimum(np.maximum(upper, rate), 1)
 
 
 def modified_wilson(rate: Any, trials: Any, confidence: float) -> tuple[Any, Any]:
