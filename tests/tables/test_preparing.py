@@ -79,18 +79,18 @@ def test_columns_with_another_role_are_listed_with_it():
 def test_missing_features_stay_and_rows_without_a_target_go():
     result = prepared(dataset=COLUMNS, target="y", groups="g", task="regression")
     np.testing.assert_array_equal(result.data.X[:, 0], [1.5, np.nan, 4])
-    assert (result.kept.tolist(), result.data.groups.tolist()) == ([0, 1, 3], [0, 0, 1])
+    assert (result.data.source.tolist(), result.data.groups.tolist()) == ([0, 1, 3], [0, 0, 1])
     assert (result.report.rows_without_target, result.warnings[0].code) == (1, "missing_target")
     dropped = prepared(dataset=COLUMNS, target="y", missing="drop")
-    assert (dropped.kept.tolist(), dropped.report.rows_dropped) == ([0, 3], 1)
+    assert (dropped.data.source.tolist(), dropped.report.rows_dropped) == ([0, 3], 1)
 
 
 @pytest.mark.parametrize("role", ["groups", "time"])
 def test_a_missing_group_or_time_is_refused_unless_its_row_goes(role):
     request = {"dataset": COLUMNS | {"a": [1, 2, 3, 4]}, "target": "y"}
     assert refusal(lambda: prepared(**request, **{role: [1, None, 2, 3]}), "row 2").pointer == f"/{role}"
-    assert prepared(**request, **{role: [1, None, 2, 3]}, missing="drop").kept.tolist() == [0, 3]
-    assert prepared(**request, **{role: [1, 2, None, 3]}).kept.tolist() == [0, 1, 3]
+    assert prepared(**request, **{role: [1, None, 2, 3]}, missing="drop").data.source.tolist() == [0, 3]
+    assert prepared(**request, **{role: [1, 2, None, 3]}).data.source.tolist() == [0, 1, 3]
 
 
 @pytest.mark.parametrize(

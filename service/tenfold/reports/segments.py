@@ -48,8 +48,8 @@ class SegmentView:
                 f"{others}"
             )
         elif tested := sum(self._figures(each).gaps[self.metric].p_adjusted is not None for each in self.segments):
-            rest = f" It cannot be tested in {count(left, 'other')}." if (left := len(self.segments) - tested) else ""
-            yield f"{named} is not clearly worse in any of the {count(tested, 'segment')}.{rest}"
+            rest = f", though it can be tested in only {tested:,}" if tested < len(self.segments) else ""
+            yield f"{named} is not clearly worse in any of the {count(len(self.segments), 'segment')}{rest}."
         yield from self._selection()
         yield from self._overtaken()
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from tenfold.arrays import Ints, generator
+from tenfold.arrays import generator
 from tenfold.errors import InputError, listing
 from tenfold.evaluation.classes import Costs, square
 from tenfold.fitting import Engine, Tuning, missing_counts
@@ -92,8 +92,6 @@ class Setup:
     metrics: tuple[str, ...]
     report: DataReport
     warnings: list[Notice]
-    kept: Ints
-    """The source row of each of the data's rows."""
     problems: list[Problem]
     """Each setting of the request's problem; the data is then one sample of the largest."""
     carried: Mapping[str, Cells]
@@ -183,7 +181,6 @@ def set_up(
         metrics,
         prepared.report.model_copy(update=missing_counts(data, candidates)),
         warnings,
-        prepared.kept,
         problems,
         prepared.carried,
         not named,
@@ -257,7 +254,7 @@ def _sample(problem: Problem, seed: int) -> Prepared:
         classes=None if data.classes is None else list(data.classes),
         positive=data.positive,
     )
-    return Prepared(data, report, [], np.arange(len(data)))
+    return Prepared(data, report, [])
 
 
 def _choose_quantile(request: StudyRequest, data: Dataset, candidates: list[Candidate]) -> float | None:

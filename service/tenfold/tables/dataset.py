@@ -64,6 +64,11 @@ class Dataset:
         """Rows that share a value here must stay on one side of every split."""
         return self.origin if self.groups is None else self.groups
 
+    @property
+    def source_rows(self) -> Ints:
+        """`source`, or for synthetic data the rows' own positions."""
+        return np.arange(len(self)) if self.source is None else self.source
+
     def take(self, rows: Ints) -> Self:
         """The given rows, remembering which are copies of one another."""
         origin = self.origin[rows] if self.origin is not None else None

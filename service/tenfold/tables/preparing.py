@@ -26,8 +26,6 @@ class Prepared:
     data: Dataset
     report: DataReport
     warnings: list[Notice]
-    kept: Ints
-    """The source row of each row, counting from 0."""
     carried: Mapping[str, Cells] = field(default_factory=dict)
     """The group, time, series and identifier columns as they were sent, with every source row."""
 
@@ -109,7 +107,7 @@ def prepare(
         rows_dropped=fields.rows - len(kept) - int(no_target.sum()),
     )
     warnings = [*fields.warnings, *_row_warnings(report, complete - len(kept))]
-    return Prepared(data, report, warnings, kept, carried_columns(spec, fields, chosen.identifiers))
+    return Prepared(data, report, warnings, carried_columns(spec, fields, chosen.identifiers))
 
 
 def read_splitting(spec: DataSpec, fields: Fields, reserved: Mapping[str, Any]) -> Splitting:

@@ -214,7 +214,7 @@ def download(design: ResamplingDesign, setup: Setup, found: Predictions, names: 
     rows, splits = np.tile(found.rows, count), np.tile(found.splits, count)
     truth, values = data.y[rows], found.values.ravel()
     columns: dict[str, Any] = {
-        "row": setup.kept[rows],
+        "row": setup.data.source_rows[rows],
         "repeat": splits // design.round_size,
         "split": splits,
         "candidate": pl.Series(names).gather(which),

@@ -119,7 +119,7 @@ def _named_columns(by: Sequence[str] | Mapping[str, Any], setup: Setup, fields: 
     columns, report = read_segment_columns(by, fields), setup.report
     if fields.rows != (rows := report.rows + report.rows_without_target + report.rows_dropped):
         raise InputError(f"/by has {fields.rows:,} values, but the data has {rows:,} rows. Give one for each.", "/by")
-    return [column.take(setup.kept) for column in columns]
+    return [column.take(setup.data.source_rows) for column in columns]
 
 
 def _subject(assessment: Assessment, which: Sequence[int], names: Sequence[str]) -> Subject:

@@ -163,7 +163,7 @@ class DatasetPlan(RoundsPlan):
     def _notable(self, accumulator: TermAccumulator, name: str) -> list[list[NotableRow]]:
         def describe(row: int, value: float) -> NotableRow:
             target = data.classes[int(data.y[row])] if data.classes else float(data.y[row])
-            return NotableRow(row=int(self.setup.kept[row]), target=target, value=value)
+            return NotableRow(row=int(data.source_rows[row]), target=target, value=value)
 
         data = self.setup.data
         return [[describe(*pair) for pair in pairs] for pairs in accumulator.notable(name, NOTABLE_ROWS)]
