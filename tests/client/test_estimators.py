@@ -16,6 +16,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, Ri
 from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 
 from tenfold import InputError
 
@@ -114,6 +115,29 @@ def test_it_gets_the_target_as_the_caller_holds_it(local, shop):
         assert found.metrics["accuracy"].value == pytest.approx((shop["left"] == "yes").mean())
     with pytest.raises(InputError, match="as `y`"):
         local.studies.error(X, target=frame["left"], **request)
+
+
+def test_a_one_vs_one_svm_gives_a_margin_for_each_class(local, numbers):
+    X, y = numbers[["a", "b"]], np.digitize(numbers.a, [-0.5, 0.5])
+    learners = [SVC(decision_function_shape=shape) for shape in ("ovo", "ovr")]
+    found = local.studies.error(X=X, y=y, learners=learners, resampling=FOLDS).predictions
+    one, other = (own.filter(like="score_").to_numpy() for _, own in found.groupby("candidate"))
+    assert one.shape == (82, 3) and np.array_equal(one, other)
+
+
+def test_references_do_not_get_a_column_that_the_pipeline_drops(local, remote, numbers):
+    picks = make_pipeline(make_column_transformer(("passthrough", ["b", "a"])), Ridge())
+    drops = make_pipeline(make_column_transformer(("drop", ["leak", "c"]), remainder="passthrough"), Ridge())
+    for tf, learner in ((local, GridSearchCV(picks, {"ridge__alpha": [1]}, cv=2)), (remote, drops)):
+        request = {"target": "y", "learners": [learner], "rounds": 6, "project": False}
+        [found] = tf.studies.bias_variance(numbers.assign(leak=numbers.y), **request).candidates
+        assert found.diagnosis.reference.learner["features"] == ["a", "b"] and not found.diagnosis.reference.helped
+
+
+def test_a_grid_edge_names_the_model(local, numbers):
+    learner = {"estimator": Ridge(), "name": "mine", "grid": {"alpha": [100, 200, 400]}}
+    result = local.studies.error(numbers, target="y", learners=[learner], resampling=FOLDS)
+    assert any("alpha for 'mine', 100" in each.message for each in result.warnings)
 
 
 def test_a_search_by_groups_gets_the_groups(local, numbers):

@@ -1,6 +1,7 @@
 """The findings of the bias-variance and learning-curve reports, each held to its page by `study`."""
 
 import json
+import re
 
 import numpy as np
 import polars as pl
@@ -69,6 +70,13 @@ def test_a_tried_remedy_against_the_smaller_term_gives_its_reason():
     found = study("bias-variance", **NOISY, learners=[{"type": "knn", "params": {"n_neighbors": 2}}], rounds=10)
     assert table(found, "Diagnosis")[0]["Largest term"] == "Bias² + noise"
     assert "a simpler model lowers" in found.finding[0] and "mostly noise" in found.finding[2]
+
+
+def test_a_failed_model_gets_no_verdict_and_large_errors_one_notation():
+    learners = ["linear", LinearRegression(n_jobs="many")]
+    result = Tenfold().studies.learning_curve(X=X, y=31_000 * NOISY["y"], learners=learners, rounds=10)
+    text = " ".join(held_to_its_page(build_report("studies/learning-curve", result, {})).finding)
+    assert "Unclear" not in text and re.search(r"interval \d\.\d+e\+08 to \d\.\d+e\+09", text)
 
 
 @pytest.mark.parametrize("kind", ["bias-variance", "learning-curve"])

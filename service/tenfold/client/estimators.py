@@ -3,7 +3,7 @@
 import copy
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -95,10 +95,32 @@ def stand_in(
             output = min(output, _output(varied), key=OUTPUTS.index)
     steps = [step for _, step in getattr(estimator, "steps", [("", estimator)])]
     fields: dict[str, Any] = {name: spec[name] for name in ("features", "vc_dimension") if name in spec}
-    fields |= {field: {k: [*map(_described, v)] for k, v in search.items()} for field, search in searches.items()}
+    fields |= {name: {k: [*map(_described, v)] for k, v in each.items()} for name, each in searches.items() if each}
     fields |= {"type": "external", "name": spec["name"], "output": output, "pipeline": [*map(_described, steps)]}
     fields["extra_features"] = _asked_for(estimator, list(frame.positions or ()), request)
+    if frame.positions is not None:
+        fields["used_features"] = _read_by(estimator, list(frame.positions))
     return fields, replace(own, output=output)
+
+
+def _keys(transformers: Iterable[Any]) -> list[Any]:
+    """What the `transformers` of a ColumnTransformer select columns by: names, positions or functions."""
+    selections = [each[2] for each in transformers]
+    return [key for each in selections for key in (each if np.iterable(each) and not isinstance(each, str) else [each])]
+
+
+def _read_by(estimator: Any, columns: list[str]) -> list[str]:
+    """The columns that it reads: all, unless it starts with a ColumnTransformer that goes by names."""
+    if hasattr(estimator, "steps"):
+        return _read_by(estimator.steps[0][1], columns)
+    if (inner := getattr(estimator, "estimator", getattr(estimator, "regressor", None))) is not None:
+        return _read_by(inner, columns)
+    named = _keys(transformers := getattr(estimator, "transformers", ()))
+    if not (named and all(isinstance(key, str) for key in named)):
+        return columns
+    kept = set(_keys(each for each in transformers if each[1] != "drop"))
+    kept |= set() if getattr(estimator, "remainder", None) == "drop" else set(columns) - set(named)
+    return [name for name in columns if name in kept]
 
 
 def _asked_for(estimator: Any, columns: list[str], request: Mapping[str, Any]) -> list[str]:
@@ -106,9 +128,8 @@ def _asked_for(estimator: Any, columns: list[str], request: Mapping[str, Any]) -
 
     One that selects by position needs the frame as it stands, less the columns that the request's own fields name.
     """
-    parts = _parts(estimator)
-    selections = [each[2] for part in parts for each in getattr(part, "transformers", ()) if not callable(each[2])]
-    keys = [key for each in selections for key in ([each] if isinstance(each, str | int | slice) else each)]
+    transformers = [each for part in _parts(estimator) for each in getattr(part, "transformers", ())]
+    keys = [key for key in _keys(transformers) if not callable(key)]
     if request.get("features") is not None or not keys:
         return []
     named = {value for value in request.values() if isinstance(value, str)}

@@ -46,8 +46,11 @@ class OwnEstimator:
         model = clone(self.estimator, safe=False)
         if settings := {key: clone(self.values[key][place], safe=False) for key, place in choices.items()}:
             model.set_params(**settings)
-        if unset := [key for key, value in params_named(model, "random_state").items() if value is None]:
-            model.set_params(**dict.fromkeys(unset, seed))
+        changes: dict[str, Any] = {k: seed for k, value in params_named(model, "random_state").items() if value is None}
+        if self.output == "scores":  # A one-vs-one SVM would give a margin for each pair of classes.
+            changes |= dict.fromkeys(params_named(model, "decision_function_shape"), "ovr")
+        if changes:
+            model.set_params(**changes)
         return model
 
 
@@ -71,6 +74,8 @@ class ExternalSpec(Searchable):
     """Its steps, for results to show."""
     extra_features: list[str] = Field(default_factory=list)
     """Columns that it also gets while `features` is left out, such as an identifier or the `time` column."""
+    used_features: list[str] | None = None
+    """The columns that it reads, if it ignores some that it gets. The references of `bias-variance` keep to these."""
     predictions: InlineTable | None = None
     """A stored dataset's id or an object of columns: `split`, `row`, and `y_pred`, `y_score` or a `score_…` for each
     class. With `grid` or `tune`, `setting` is the position among the learner's `settings`."""

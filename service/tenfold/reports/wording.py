@@ -53,12 +53,14 @@ def heading(name: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def number(value: float | None, digits: int = 3) -> str:
+def number(value: float | None, digits: int = 3, beside: float = 0) -> str:
+    """It takes the notation of a larger number that it stands `beside`."""
     if value is None:
         return MISSING
-    if float(value).is_integer() and abs(value) < 1e9:
+    small = value == 0 or max(abs(value), beside) < 1e9
+    if float(value).is_integer() and small:
         return f"{int(value):,}".replace("-", "−")
-    plain = 1e-4 <= abs(value) < 1e9
+    plain = small and abs(value) >= 1e-4
     text = f"{value:,.{max(digits - 1 - _magnitude(value), 0)}f}" if plain else f"{value:.{digits - 1}e}"
     return text.replace("-", "−")
 
@@ -73,12 +75,13 @@ def figure(estimate: Estimate) -> tuple[str, str]:
     digits = 3
     if value and lower is not None and upper is not None and 0 < upper - lower < math.inf:
         digits = min(max(digits, _magnitude(value) - _magnitude(upper - lower) + 2), _MOST_DIGITS)
-    low, high = number(lower, digits), number(upper, digits)
+    largest = max(abs(each or 0) for each in (value, lower, upper))
+    middle, low, high = (number(each, digits, largest) for each in (value, lower, upper))
     if lower == upper == value:
         return low, ""
     if lower is None:
-        return number(value, digits), "" if upper is None else f"at most {high}"
-    return number(value, digits), f"at least {low}" if upper is None else f"{low} to {high}"
+        return middle, "" if upper is None else f"at most {high}"
+    return middle, f"at least {low}" if upper is None else f"{low} to {high}"
 
 
 def stated(estimate: Estimate, interval: str = "") -> str:

@@ -113,7 +113,7 @@ def _finding(ranked: Ranked, trends: Mapping[str, Trend], metric: str, source: R
     last, end, trend = known[-1], known[-1].metrics[metric], trends.get(name)
     reached = f"At {count(last.train_size, 'row')}, {term(metric)} is {stated(end, source.interval)} on new rows"
     reached += f" and {figure(last.train_metrics[metric])[0]} on the training rows."
-    others = [(other, each[-1]) for other, each in ranked if other != name]
+    others = [(other, each[-1]) for other, each in ranked if other != name and not each[-1].failure]
     if trend is None or trend.gain.value is None:
         sizes = "at one size only" if len(known) == 1 else f"from {known[0].train_size:,} to {last.train_size:,} rows"
         return [f"{quoted(name)} was measured {sizes}.", reached, _order(end, others, metric)]

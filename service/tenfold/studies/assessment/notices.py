@@ -29,19 +29,20 @@ def best_of_each_learner(candidates: Sequence[Candidate], ranked: Iterable[int])
 
 def grid_edge(grid: Sequence[Candidate], winners: Sequence[Candidate]) -> list[Notice]:
     """Warns where the candidates that tie for best all have the least, or all the greatest, value of a number."""
-    notices = []
+    notices, external = [], winners[0].external
+    learner = external.learner if external else winners[0].type
     for key, value in winners[0].varied.items():
         tried = [candidate.varied.get(key) for candidate in grid]
         numbers = {each for each in tried if isinstance(each, int | float) and not isinstance(each, bool)}
         if len(numbers) < 3 or any(winner.varied.get(key) != value for winner in winners):
             continue
         # A count cannot go below 1, nor a penalty below 0; null stands for no upper limit.
-        at_floor = value == 0 or (value == 1 and key.rpartition(".")[2] in _COUNTS)
+        at_floor = value == 0 or (value == 1 and key.replace("__", ".").rpartition(".")[2] in _COUNTS)
         side = "smallest" if value == min(numbers) and not at_floor else None
         side = "largest" if value == max(numbers) and None not in tried else side
         if side:
             message = (
-                f"The best {key} for {winners[0].type!r}, {value}, is the {side} that was tried, so a better one may "
+                f"The best {key} for {learner!r}, {value}, is the {side} that was tried, so a better one may "
                 "lie beyond it. Extend the grid that way."
             )
             notices.append(Notice(code="grid_edge", message=message))

@@ -200,6 +200,9 @@ class _Pool:
         features = (
             [data.features[column] for column in candidate.columns] if candidate.learner.reads_features else usual
         )
+        if isinstance(spec, ExternalSpec) and spec.used_features is not None:  # It may drop a column that leaks.
+            used = set(spec.used_features)
+            features = [feature for feature in features if feature.name in used]
         width = sum(len(feature.levels or [None]) for feature in features)
         shape = Shape(len(data), width, len(data.classes) if data.classes else None)
         if isinstance(spec, ExternalSpec):
