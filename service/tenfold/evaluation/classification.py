@@ -27,7 +27,7 @@ from tenfold.evaluation.rows import QUICK_ROWS, Kept, RowsResult
 from tenfold.inference.calibration import Calibration
 from tenfold.inference.curves import Curves, model_curves
 from tenfold.inference.estimates import Evaluation, Inference, merged
-from tenfold.inference.models import constant_model
+from tenfold.inference.models import constant_value
 from tenfold.inference.sampling import SamplingDesign
 from tenfold.inference.thresholds import Aim, BestThreshold, ThresholdRule, best_threshold
 from tenfold.limits import Limits
@@ -36,7 +36,7 @@ from tenfold.metrics.counts import confusion_matrix
 from tenfold.metrics.metric import METRICS, Metric, Needs
 from tenfold.metrics.ranking import places
 from tenfold.metrics.ranking_metrics import RankMetric, class_weights
-from tenfold.metrics.sample import Rows, Sample, bincount, kept
+from tenfold.metrics.sample import Rows, bincount, kept
 from tenfold.schemas import Estimate, Label, Notice, Result, omitted
 from tenfold.tables import Fields, Labels, Matrix, Table, Values, canonical
 from tenfold.tables.weights import MOST_ROWS
@@ -285,12 +285,8 @@ def _resampled_class(
 
 
 def _baseline(data: ClassInput, scores: ModelScores, estimates: dict[str, Estimate]) -> MajorityBaseline:
-    sizes, rows = scores.class_weights, scores.model.rows
-    truth = np.arange(rows.classes)
-    classes = Sample(Rows(truth, truth, None, rows.classes, rows.positive, rows.options), sizes)
-    metrics = [METRICS[name] for name in _OF_BASELINE if name in estimates]
-    values = {metric.name: float(metric.value(constant_model(classes, metric))) for metric in metrics}
-    return MajorityBaseline(label=data.classes[int(sizes.argmax())], metrics=values)
+    values = {name: constant_value(scores.of_cells.sample, METRICS[name]) for name in _OF_BASELINE if name in estimates}
+    return MajorityBaseline(label=data.classes[int(scores.class_weights.argmax())], metrics=values)
 
 
 def _add_curves(result: ClassificationResult, request: ClassificationRequest, scores: ModelScores) -> None:

@@ -13,7 +13,7 @@ from tenfold.inference.estimates import Inference
 from tenfold.metrics.label_metrics import cost_matrix
 from tenfold.metrics.metric import Metric
 from tenfold.metrics.ranking_metrics import class_weights
-from tenfold.metrics.sample import Sample
+from tenfold.metrics.sample import Sample, once
 from tenfold.schemas import Difference, Estimate, Notice, finite
 
 EVERY_PAIR_UP_TO = 10
@@ -75,8 +75,8 @@ class Models(ABC):
         `estimates` may have been corrected for a pick, which then moves the paired interval too. `cause` is
         said in place of the usual guess where no model beats it.
         """
-        constant = constant_model(self.tested_rows(), metric)
-        baseline = finite(float(metric.value(constant)))
+        tested = self.tested_rows()
+        baseline = finite(constant_value(tested, metric))
         if baseline is None and metric.low == -1:  # A constant has no correlation, and no skill is one of 0.
             baseline = 0.0
         if baseline is None or not metric.monotone or baseline == metric.ideal:
@@ -90,7 +90,7 @@ class Models(ABC):
 
         shown = {index: value for index in names if (value := estimates[index].value) is not None}
         doubtful = [index for index in shown if not lead(estimates[index], baseline * unit) > 0]
-        gaps = self.baseline_gaps(metric, np.array(doubtful), constant) if doubtful else []
+        gaps = self.baseline_gaps(metric, np.array(doubtful), constant_model(tested, metric)) if doubtful else []
         luck = self.values(metric) * unit if doubtful else np.empty(0)
         weak = [
             index for index, gap in zip(doubtful, gaps, strict=True) if not lead(gap, luck[index] - shown[index]) > 0
@@ -98,7 +98,7 @@ class Models(ABC):
         if not weak:
             return []
         named = listing(names[index] for index in weak if names[index]) or "these predictions"
-        usual = "commonest class" if constant.rows.classes else "mean"
+        usual = "commonest class" if tested.rows.classes else "mean"
         guess = {"pinball": "quantile", "expected_cost": "cheapest class"}.get(metric.name, usual)
         message = (
             f"Always predicting the {guess} gives {metric.name} {baseline * unit + 0:.4g}. Not clearly better than "
@@ -114,13 +114,32 @@ def constant_model(sample: Sample, metric: Metric) -> Sample:
     """These rows, predicted by the mean or quantile, or by the commonest or cheapest class with the classes' shares."""
     rows = sample.rows
     if metric.name == "pinball":
-        level = np.quantile(rows.truth, rows.options.quantile, method="inverted_cdf", weights=sample.weights)
-        predicted, scores = np.full(len(rows), level), None
-    elif not rows.classes:
-        predicted, scores = np.full(len(rows), sample.mean(rows.truth)), None
-    else:
+        return _always(
+            sample, np.quantile(rows.truth, rows.options.quantile, method="inverted_cdf", weights=sample.weights)
+        )
+    if metric.name == "expected_cost":
+        return _always(sample, (class_weights(sample) @ cost_matrix(rows)).argmin())
+    return _usual_guess(sample)
+
+
+def constant_value(sample: Sample, metric: Metric) -> float:
+    return float(metric.value(constant_model(_one_row_a_class(sample) if sample.rows.classes else sample, metric)))
+
+
+@once
+def _one_row_a_class(sample: Sample) -> Sample:
+    truth = np.arange(sample.rows.classes)
+    return Sample(replace(sample.rows, truth=truth, predicted=truth, scores=None), class_weights(sample))
+
+
+@once
+def _usual_guess(sample: Sample) -> Sample:
+    return _always(sample, class_weights(sample).argmax() if sample.rows.classes else sample.mean(sample.rows.truth))
+
+
+def _always(sample: Sample, guess: np.number) -> Sample:
+    rows, scores = sample.rows, None
+    if rows.classes:
         sizes = class_weights(sample)
-        label = (sizes @ cost_matrix(rows)).argmin() if metric.name == "expected_cost" else sizes.argmax()
-        predicted = np.full(len(rows), label)
         scores = np.broadcast_to(sizes / sizes.sum(), (len(rows), rows.classes))
-    return Sample(replace(rows, predicted=predicted, scores=scores), sample.weights)
+    return Sample(replace(rows, predicted=np.full(len(rows), guess), scores=scores), sample.weights)
