@@ -20,20 +20,43 @@ def gate_of(shift, rules, fields=None, **gate):
 
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize(("shift", "verdict"), [(0, "pass"), (-0.15, "inconclusive"), (-0.35, "fail")])
-def test_a_margin_is_a_one_sided_paired_t_test(sign, shift, verdict):
+def test_a_margin_is_a_one_sided_paired_t_test_with_half_of_the_worst_row(sign, shift, verdict):
     gate = gate_of(
         sign * shift, [{"metric": "mean", "margin": 0.2}], {"higher_is_better": sign > 0, "intervals": False}
     )
     test = stats.ttest_1samp(NOISE + sign * shift, 0, alternative="greater" if sign > 0 else "less")
     (rule,) = gate.rules
     assert (gate.verdict, gate.candidate, rule.verdict, rule.limit) == (verdict, "new", verdict, -0.2 * sign)
-    assert rule.bound == pytest.approx(test.confidence_interval()[sign < 0], abs=1e-3)
+    assert rule.bound == pytest.approx(
+        test.confidence_interval()[sign < 0] + (sign * NOISE).min() * sign / 400, abs=1e-3
+    )
     assert (rule.rows_needed is not None) == (verdict == "inconclusive")
 
 
-def test_rows_needed_is_the_usual_sample_size():
+def test_rows_needed_is_the_usual_sample_size_with_the_continuity_correction():
     (rule,) = gate_of(-0.15, [{"metric": "mean", "margin": 0.2}]).rules
-    assert rule.rows_needed == pytest.approx(((1.645 + 0.842) / 0.05) ** 2, rel=0.03)
+    rows = rule.rows_needed
+    assert (1.645 + 0.842) / rows**0.5 - NOISE.min() / 2 / rows == pytest.approx(0.05, rel=0.01)
+
+
+def test_a_rate_at_any_limit_passes_and_fails_one_time_in_twenty_at_worst():
+    """Summed exactly over the binomial distribution. Wilson's bounds alone err up to one time in five."""
+    hits, limits = np.arange(21), np.linspace(0.005, 0.995, 199)[:, None]
+    asked = {"labels": [0, 1], "metrics": ["recall"], "gate": {"rules": [{"metric": "recall", "at_least": 0.8}]}}
+    rules = [ask("classification", confusion_matrix=[[5, 5], [20 - k, k]], **asked).gate.rules[0] for k in range(21)]
+    for wrong in ([rule.bound for rule in rules] >= limits, [rule.best_case for rule in rules] < limits):
+        assert (stats.binom.pmf(hits, 20, limits) * wrong).sum(axis=1).max() == pytest.approx(0.0475, abs=0.0025)
+
+
+@pytest.mark.parametrize("unit", [1, 1e120])
+def test_bounds_reach_further_by_half_of_the_most_extreme_group(unit):
+    asked = {"y_true": unit * NOISE, "y_pred": 0 * NOISE, "groups": np.arange(200) // 10, "metrics": ["mse"]}
+    (rule,) = ask("regression", gate={"rules": [{"metric": "mse", "at_most": 1}]}, **asked).gate.rules
+    interval = ask("regression", confidence=0.9, **asked).metrics["mse"]
+    parts = (np.square(NOISE).reshape(20, 10).mean(axis=1) - 1) / 20 * unit**2
+    assert [rule.best_case - interval.lower, rule.bound - interval.upper] == pytest.approx(
+        [parts.min() / 2, parts.max() / 2]
+    )
 
 
 def test_more_rules_make_failing_harder_but_not_passing():
@@ -57,7 +80,7 @@ def test_one_model_is_gated_on_any_metric_and_an_undefined_one_never_passes():
     asked = {"y_true": truth, "y_pred": truth, "metrics": ["accuracy"], "by": {"ill": truth}}
     gate = ask("classification", gate={"rules": rules}, **asked).gate
     assert [each.verdict for each in gate.rules] == ["pass"] * 3
-    assert gate.rules[0].bound == pytest.approx(stats.binomtest(40, 40).proportion_ci(0.9, "wilson").low)
+    assert gate.rules[0].bound == pytest.approx(stats.binomtest(40, 40).proportion_ci(0.9, "wilson").low - 0.5 / 40)
     gate = ask("classification", gate={"rules": rules[:1], "each_segment": True}, **asked).gate
     assert gate.verdict == "inconclusive" and "positive class" in gate.rules[1].reason
 

@@ -10,6 +10,8 @@ from tenfold.inference.estimates import Evaluation, Inference, merged
 from tenfold.inference.models import Models
 from tenfold.inference.paired import PairedTests
 from tenfold.inference.sampling import SamplingDesign
+from tenfold.metrics.counts import counts
+from tenfold.metrics.label_metrics import CountMetric
 from tenfold.metrics.metric import Metric
 from tenfold.metrics.sample import Rows, Sample, kept
 from tenfold.schemas import Estimate
@@ -45,6 +47,21 @@ class OneSplit(Models):
     @np.errstate(all="ignore")
     def gaps(self, metric: Metric, a: Ints, b: Ints) -> list[Estimate]:
         return self._tests(metric).gaps(metric, a, b)
+
+    @np.errstate(all="ignore")
+    def steps(self, metric: Metric, which: Sequence[int]) -> tuple[float, float]:
+        """The most that one row or group moves a model's figure down and up, or the gap between two models."""
+        if np.isnan(self.values(metric)[list(which)]).any():
+            return 0.0, 0.0
+        tests = self._tests(metric)
+        design, (first, *other) = tests.design, (tests.samples[model] for model in which)
+        parts = metric.influence(first) - sum(map(metric.influence, other))
+        parts = parts if design.plain else design.by_unit(parts)
+        steps = np.array([-parts.min(initial=0), parts.max(initial=0)]) / design.total
+        if isinstance(metric, CountMetric) and metric.trials and not other:  # A rate moves by whole rows, as for Yates.
+            steps = np.maximum(steps, 1 / metric.trials(counts(first)))
+        down, up = np.nan_to_num(steps * np.float64(self.inference.unit) ** metric.power, posinf=0, neginf=0).tolist()
+        return down, up
 
     def tested_rows(self) -> Sample:
         return Sample(self.models[0], self.design.weights)

@@ -120,7 +120,10 @@ class CheckedGate:
         segment: SegmentName | None,
     ) -> Iterator[RuleVerdict]:
         for check in self.checks:
-            passing, failing = (_estimate(models(level), check, which) for level in levels)
+            judged = which[: 1 + (check.kind == "margin")]
+            estimates = [_estimate(models(level), check.metric, judged) for level in levels]
+            continuity = gates.Continuity.of(models(levels[0]), check.metric, judged)
+            passing, failing = map(continuity.applied, estimates)
             found = RuleVerdict.model_validate(
                 {
                     "metric": check.metric.name,
@@ -137,18 +140,19 @@ class CheckedGate:
             )
             if found.verdict == "inconclusive":
                 ahead = passing.value is not None and (passing.value > check.limit) == check.at_least
-                estimate, level = (passing, levels[0]) if ahead else (failing, levels[1])
-                found.rows_needed = gates.rows_needed(estimate, level, check.limit, rows)
+                estimate, level = estimates[not ahead], levels[not ahead]
+                found.rows_needed = gates.rows_needed(estimate, continuity, level, check.limit, rows)
                 found.reason = None if found.rows_needed else estimate.reason or _AT_THE_LIMIT
             yield found
 
 
-def _estimate(models: Models, check: _Check, which: Sequence[int]) -> Estimate:
-    if check.kind != "margin":
-        return models.estimates(check.metric)[which[0]]
-    if np.isnan(models.values(check.metric)[list(which)]).any():
-        return Estimate.undefined(f"One of the two models has no value. {check.metric.undefined}")
-    return models.gaps(check.metric, np.array(which[:1]), np.array(which[1:]))[0]
+def _estimate(models: Models, metric: Metric, which: Sequence[int]) -> Estimate:
+    """One model's figure, or the gap between two."""
+    if len(which) == 1:
+        return models.estimates(metric)[which[0]]
+    if np.isnan(models.values(metric)[list(which)]).any():
+        return Estimate.undefined(f"One of the two models has no value. {metric.undefined}")
+    return models.gaps(metric, np.array(which[:1]), np.array(which[1:]))[0]
 
 
 def _judged(gate: Gate, names: Sequence[str]) -> list[str]:
