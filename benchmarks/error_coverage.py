@@ -1,6 +1,8 @@
 """How often the error study's intervals cover the truth, and its paired tests reject a true null.
 
-python -m benchmarks.error_coverage [default] [metrics] [paired] [methods] [--scale 1.0] [--details]
+python -m benchmarks.error_coverage [default] [metrics] [paired] [methods] [--scale 1.0] [--seed 10000] [--details]
+
+The worst of many noisy rates is mostly noise: on 150 datasets, a coverage of 91% shows as under 88% one time in 12.
 """
 
 import argparse
@@ -30,9 +32,11 @@ FEATURES = tuple(Feature(name) for name in "abcd")
 LEARNERS = TypeAdapter(list[LearnerSpec])
 FRESH_ROWS = 2000
 GROUP_SIZE = 5
-DATASETS = {50: 200, 200: 200, 1000: 100}
+DATASETS = {50: 500, 200: 400, 1000: 200}
 REGRESSION = ("normal errors", "exponential errors", "grouped numbers")
 CLASSIFICATION = ("balanced classes", "10% positives", "grouped classes")
+METHODS = (Holdout(), KFold(k=5), LeaveOneOut(), Subsampling(), Bootstrap(rounds=50), TimeSeries())
+OF_METHODS = ("exponential errors", "balanced classes")
 
 
 def draw(problem, rows, rng, fresh=False):
@@ -70,8 +74,8 @@ def other_metrics(data):
     return ["balanced_accuracy", "recall", "precision", "f1", "mcc", "average_precision", "brier"]
 
 
-def engines(problem, rows, count, specs=learners):
-    for seed in range(count):
+def engines(problem, rows, seeds, specs=learners):
+    for seed in seeds:
         data = draw(problem, rows, generator(seed, problem, rows))
         yield Engine(data, expand(LEARNERS.validate_python(specs(data)), data, Limits()), seed)
 
@@ -139,9 +143,9 @@ def cells(problem, engine, metrics, figures):
     ]
 
 
-def default_interval(problem, rows, count):
+def default_interval(problem, rows, seeds):
     ours, usual, truths = [], [], []
-    for engine in engines(problem, rows, count):
+    for engine in engines(problem, rows, seeds):
         metrics = metrics_of(engine.data)
         design = replace(
             ResamplingDesign.of(engine, DEFAULT, metrics, Request()), kept_splits=DEFAULT.k * DEFAULT.repeats
@@ -164,9 +168,9 @@ def default_interval(problem, rows, count):
     return cells(problem, engine, metrics, figures)
 
 
-def other_interval(problem, rows, count, resampling, metrics_of=metrics_of):
+def other_interval(problem, rows, seeds, resampling, metrics_of=metrics_of):
     found, truths = [], []
-    for engine in engines(problem, rows, count):
+    for engine in engines(problem, rows, seeds):
         if isinstance(resampling, TimeSeries):
             engine = replace(engine, data=replace(engine.data, time=np.arange(rows, dtype=float)))
         metrics = metrics_of(engine.data)
@@ -194,10 +198,10 @@ def twins(data):
     ]
 
 
-def paired_tests(problem, rows, count):
+def paired_tests(problem, rows, seeds):
     rejected = defaultdict(list)
     baseline = [{"type": "baseline"}] * (problem == "random labels")  # There it is as good as any learner.
-    for engine in engines(problem, rows, count, lambda data: baseline + twins(data)):
+    for engine in engines(problem, rows, seeds, lambda data: baseline + twins(data)):
         names = [candidate.name for candidate in engine.candidates]
         for each in assess(engine, DEFAULT, metrics_of(engine.data), Request()).differences(names):
             if each.a in ("baseline", f"{each.b[:-3]} ac"):
@@ -205,7 +209,7 @@ def paired_tests(problem, rows, count):
     return [Cell(problem, rows, *key, {"rejects": np.mean(each)}) for key, each in rejected.items()]
 
 
-def neighbouring_lassos(rows, count):
+def neighbouring_lassos(rows, seeds):
     """Two penalties a tenth apart, a hard case for paired tests (Bayle, Janson and Mackey).
 
     The null is the true difference: with independent standard inputs, the error is known from the coefficients.
@@ -213,7 +217,7 @@ def neighbouring_lassos(rows, count):
     slopes, alphas = np.array([1, 1, 0, 0]), [0.95 / rows**0.5, 1.05 / rows**0.5]
     specs = LEARNERS.validate_python([{"type": "lasso", "grid": {"alpha": alphas}}])
     found, gaps = [], []
-    for seed in range(count):
+    for seed in seeds:
         rng = generator(seed, "lassos", rows)
         X = rng.normal(size=(11, rows, 4))
         y, size = X @ slopes + rng.normal(size=(11, rows)), rows * 9 // 10
@@ -249,6 +253,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tables", nargs="*", default=["default", "metrics", "paired", "methods"])
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of datasets")
+    parser.add_argument("--seed", type=int, default=10_000, help="of the first dataset; lower ones were developed on")
     parser.add_argument("--details", action="store_true", help="also print every setting")
     options = parser.parse_args()
 
@@ -258,7 +263,7 @@ def main():
             show(found, key, worst)
 
     def scaled(count):
-        return max(2, round(count * options.scale))
+        return range(options.seed, options.seed + max(2, round(count * options.scale)))
 
     if "default" in options.tables:
         settings = [(problem, rows) for rows in DATASETS for problem in REGRESSION + CLASSIFICATION]
@@ -267,19 +272,17 @@ def main():
     if "metrics" in options.tables:
         settings = [(problem, 50) for problem in ("exponential errors", "balanced classes", "10% positives")]
         settings.append(("10% positives", 200))
-        found = [cell for each in settings for cell in other_interval(*each, scaled(200), DEFAULT, other_metrics)]
+        found = [cell for each in settings for cell in other_interval(*each, scaled(400), DEFAULT, other_metrics)]
         report(found, [lambda cell: cell.metric])
     if "paired" in options.tables:
         settings = [("exponential errors", 50), ("grouped numbers", 200), ("balanced classes", 50)]
         settings += [("10% positives", 200), ("random labels", 100)]
-        found = [cell for each in settings for cell in paired_tests(*each, scaled(200))]
-        found += [neighbouring_lassos(rows, scaled(200)) for rows in (100, 1000)]
+        found = [cell for each in settings for cell in paired_tests(*each, scaled(800))]
+        found += [neighbouring_lassos(rows, scaled(800)) for rows in (100, 1000)]
         report(found, [lambda cell: f"{cell.problem}, n = {cell.rows}"], max)
     if "methods" in options.tables:
-        problems = ["exponential errors", "balanced classes"]
-        methods = [Holdout(), KFold(k=5), LeaveOneOut(), Subsampling(), Bootstrap(rounds=50), TimeSeries()]
-        settings = [(problem, 60, scaled(100), method) for method in methods for problem in problems]
-        settings.append(("autocorrelated errors", 300, scaled(100), TimeSeries()))
+        settings = [(problem, 60, scaled(600), method) for method in METHODS for problem in OF_METHODS]
+        settings.append(("autocorrelated errors", 300, scaled(600), TimeSeries()))
         report([cell for each in settings for cell in other_interval(*each)], [lambda cell: cell.problem])
 
 

@@ -2,15 +2,14 @@
 
 import argparse
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import special
 
+from benchmarks import metrics_coverage
 from benchmarks.harness import print_table
-from tenfold.evaluation import ENDPOINTS
-from tenfold.limits import Limits
-from tenfold.schemas import validate
 
 Trial = Callable[[np.random.Generator, int], dict[str, bool]]
 """From the size of a group, where 1 means independent rows, to what happened in one sample."""
@@ -20,7 +19,7 @@ GROUP = 10
 
 def ask(endpoint: str, size: int, rows: int, **body: Any) -> Any:
     body |= {"groups": np.arange(rows) // size} if size > 1 else {}
-    return ENDPOINTS[endpoint].run(validate(ENDPOINTS[endpoint].request, body), None, Limits())
+    return metrics_coverage.ask(endpoint, body)
 
 
 def noise(rng: np.random.Generator, size: int, rows: int) -> np.ndarray:
@@ -80,22 +79,21 @@ def planted(rng: np.random.Generator, size: int) -> dict[str, bool]:
     }
 
 
-def at_the_margin(rng: np.random.Generator, size: int) -> dict[str, bool]:
-    """Binormal scores, whose true AUC and accuracy are known."""
-    rows, found = 2000, {}
-    truth, shared = noise(rng, size, rows) > 0, noise(rng, size, rows)
-    gaps = {"live": 1.5, "new": 1.35}
+def at_the_margin(rng: np.random.Generator, size: int, rows: int, gaps: tuple[float, float]) -> dict[str, bool]:
+    """Binormal scores, whose true AUC and accuracy are known from the gap between the classes."""
+    truth, shared, found = noise(rng, size, rows) > 0, noise(rng, size, rows), {}
     models = {
         name: {"y_score": gap * (truth - 0.5) + 0.8 * shared + 0.6 * noise(rng, size, rows)}
-        for name, gap in gaps.items()
+        for name, gap in zip(("live", "new"), gaps, strict=True)
     }
     for metric, scale in (("roc_auc", np.sqrt(2)), ("accuracy", 2)):
-        live, new = (special.ndtr(gap / scale) for gap in gaps.values())
+        live, new = (special.ndtr(gap / scale) for gap in gaps)
         for kind, limit in (("margin", live - new), ("at_least", new)):
             gate = {"candidate": "new", "reference": "live", "rules": [{"metric": metric, kind: limit}]}
             asked = {"models": models, "threshold": 0, "metrics": ["error_rate"], "intervals": False, "gate": gate}
             verdict = ask("comparison", size, rows, y_true=truth, **asked).gate.verdict
-            found |= {f"Exactly at `{kind}` in {metric}: {each}": verdict == each for each in ("pass", "fail")}
+            event = f"Exactly at `{kind}` in {metric} of {new:.2f}, {rows} rows"
+            found |= {f"{event}: {each}": verdict == each for each in ("pass", "fail")}
     return found
 
 
@@ -113,7 +111,8 @@ TRIALS: dict[str, tuple[Trial, int]] = {
     "noise": (pure_noise, 200),
     "gaps": (equal_segments, 500),
     "planted": (planted, 200),
-    "gates": (at_the_margin, 1000),
+    "gates": (partial(at_the_margin, rows=2000, gaps=(1.5, 1.35)), 10_000),
+    "small_gates": (partial(at_the_margin, rows=400, gaps=(2.6, 2.3)), 5000),
     "runs": (same_recipe, 1000),
 }
 
