@@ -23,6 +23,7 @@ from tenfold import Tenfold
 ROWS = 500
 POINTS_TO = dict.fromkeys(("pruning", "simpler_model", "bagging"), "overfitted")
 POINTS_TO |= dict.fromkeys(("richer_model", "boosting"), "underfitted")
+MENDED_BY = {"overfitted": "simpler_model", "underfitted": "richer_model"}
 
 
 def models(classes: bool) -> Iterator[tuple[str, str, Any, dict[str, Any]]]:
@@ -59,25 +60,25 @@ def cases(population: Population) -> Iterator[dict[str, Any]]:
 
     for name, fault, model, mended in models(population.classes):
         model.set_params(**{"random_state": 0} if "random_state" in model.get_params() else {})
-        if fresh_error(clone(model).set_params(**mended)) <= (1 - TRUE_GAIN) * fresh_error(clone(model)):
-            (found,) = Tenfold(workers=1).studies.bias_variance(X=X[:ROWS], y=y[:ROWS], learners=[model]).candidates
-            assert found.diagnosis
-            yield {"model": name, "fault": fault, "advised": POINTS_TO.get(found.diagnosis.remedies[0])}
+        gain = 1 - fresh_error(clone(model).set_params(**mended)) / fresh_error(clone(model))
+        (found,) = Tenfold(workers=1).studies.bias_variance(X=X[:ROWS], y=y[:ROWS], learners=[model]).candidates
+        assert found.diagnosis
+        yield {"model": name, "fault": fault, "gain": gain, "first": found.diagnosis.remedies[0]}
+
+
+def row(label: object, found: pd.DataFrame) -> list[str]:
+    plain, told = found[found.gain >= TRUE_GAIN], found[found["first"] == found.fault.map(MENDED_BY)]
+    advised = plain["first"].map(POINTS_TO)
+    right = advised == plain.fault
+    return [str(label), *map(share, (right, ~right & advised.notna(), advised.isna(), told.gain > 0))]
 
 
 def main(tables: str = "report") -> None:
     names = DEVELOPMENT if tables == "development" else REPORT
     found = pd.DataFrame(case for name in names for case in cases(Population(name)))
-    groups = [("All", found), *found.groupby("fault"), *found.groupby("model", sort=False)]
     print_table(
-        ("Models", "The right way", "The wrong way", "No change of model"),
-        (
-            [
-                str(label),
-                *map(share, (right := each.advised == each.fault, ~right & each.advised.notna(), each.advised.isna())),
-            ]
-            for label, each in groups
-        ),
+        ("Models", "The right way", "The wrong way", "No change of model", "The setting gained, where it was advised"),
+        (row(*group) for group in [("All", found), *found.groupby("fault"), *found.groupby("model", sort=False)]),
     )
 
 

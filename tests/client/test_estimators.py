@@ -12,7 +12,8 @@ from sklearn.ensemble import RandomForestRegressor, StackingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression, QuantileRegressor, Ridge, RidgeClassifier
+from sklearn.metrics import mean_pinball_loss
 from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -132,6 +133,14 @@ def test_references_do_not_get_a_column_that_the_pipeline_drops(local, remote, n
         request = {"target": "y", "learners": [learner], "rounds": 6, "project": False}
         [found] = tf.studies.bias_variance(numbers.assign(leak=numbers.y), **request).candidates
         assert found.diagnosis.reference.learner["features"] == ["a", "b"] and not found.diagnosis.reference.helped
+
+
+def test_a_quantile_regression_is_ranked_by_its_own_loss(local, numbers):
+    upper = make_pipeline(StandardScaler(), QuantileRegressor(quantile=0.9, alpha=0.01))
+    result = local.studies.error(numbers, target="y", learners=[Ridge(0.5), upper], resampling=FOLDS)
+    own = result.predictions.query("candidate == 'QuantileRegressor'")
+    assert (result.best.name, result.best.metric) == ("QuantileRegressor", "pinball")
+    assert result.best.score.value == pytest.approx(mean_pinball_loss(own.y_true, own.y_pred, alpha=0.9))
 
 
 def test_a_grid_edge_names_the_model(local, numbers):

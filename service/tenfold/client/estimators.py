@@ -98,9 +98,29 @@ def stand_in(
     fields |= {name: {k: [*map(_described, v)] for k, v in each.items()} for name, each in searches.items() if each}
     fields |= {"type": "external", "name": spec["name"], "output": output, "pipeline": [*map(_described, steps)]}
     fields["extra_features"] = _asked_for(estimator, list(frame.positions or ()), request)
+    if quantile := _quantile(estimator):
+        fields["quantile"] = quantile
     if frame.positions is not None:
         fields["used_features"] = _read_by(estimator, list(frame.positions))
     return fields, replace(own, output=output)
+
+
+def _unwrapped(estimator: Any, end: int) -> Any:
+    """Its first (0) or last (-1) step, inside any pipelines, searches and other wrappers."""
+    inner = getattr(estimator, "estimator", getattr(estimator, "regressor", None))
+    inner = estimator.steps[end][1] if hasattr(estimator, "steps") else inner
+    return estimator if inner is None else _unwrapped(inner, end)
+
+
+def _quantile(estimator: Any) -> float | None:
+    """That of a quantile regression by scikit-learn, LightGBM or XGBoost."""
+    params: dict[str, Any] = {}
+    with suppress(AttributeError):
+        params = (last := _unwrapped(estimator, -1)).get_params()
+        if "quantile" not in f"{type(last).__name__} {params.get('loss')} {params.get('objective')}".lower():
+            return None
+    share = next((params[name] for name in ("quantile", "quantile_alpha", "alpha") if name in params), None)
+    return float(share) if isinstance(share, float) and 0 < share < 1 else None
 
 
 def _keys(transformers: Iterable[Any]) -> list[Any]:
@@ -111,15 +131,12 @@ def _keys(transformers: Iterable[Any]) -> list[Any]:
 
 def _read_by(estimator: Any, columns: list[str]) -> list[str]:
     """The columns that it reads: all, unless it starts with a ColumnTransformer that goes by names."""
-    if hasattr(estimator, "steps"):
-        return _read_by(estimator.steps[0][1], columns)
-    if (inner := getattr(estimator, "estimator", getattr(estimator, "regressor", None))) is not None:
-        return _read_by(inner, columns)
-    named = _keys(transformers := getattr(estimator, "transformers", ()))
+    first = _unwrapped(estimator, 0)
+    named = _keys(transformers := getattr(first, "transformers", ()))
     if not (named and all(isinstance(key, str) for key in named)):
         return columns
     kept = set(_keys(each for each in transformers if each[1] != "drop"))
-    kept |= set() if getattr(estimator, "remainder", None) == "drop" else set(columns) - set(named)
+    kept |= set() if getattr(first, "remainder", None) == "drop" else set(columns) - set(named)
     return [name for name in columns if name in kept]
 
 

@@ -81,6 +81,8 @@ class ExternalSpec(Searchable):
     class. With `grid` or `tune`, `setting` is the position among the learner's `settings`."""
     output: Needs | None = None
     """What it gives for classes. Left out, scores are probabilities if they all look like them."""
+    quantile: float | None = Field(default=None, gt=0, lt=1)
+    """The quantile that it predicts, if it is not fitted to the centre. It is then ranked by `pinball`."""
     diagnostics: list[FitReport] = Field(default_factory=list)
     """The fits that failed, which need no predictions, or that did not converge."""
     _source: OwnEstimator | Table | None = PrivateAttr(default=None)
@@ -101,6 +103,11 @@ class ExternalLearner(Learner):
     type = "external"
 
     gives: Needs = "probabilities"
+    quantile: float | None = None
+
+    @property
+    def predicted_quantile(self) -> float | None:
+        return self.quantile
 
     @property
     def probabilistic(self) -> bool:

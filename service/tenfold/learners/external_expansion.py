@@ -46,7 +46,9 @@ class ExternalExpansion(GridExpansion):
             params,
             varied,
             self._shared_pipeline([], settings),
-            ExternalLearner(gives=output if output and self.data.classes else "probabilities"),
+            ExternalLearner(
+                gives=output if output and self.data.classes else "probabilities", quantile=self.spec.quantile
+            ),
             Inputs(readable, ()),
             len(columns),
             None,

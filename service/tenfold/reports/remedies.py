@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from tenfold.reports import charts
 from tenfold.reports.report import Cell, Chart, ReportContext, ReportTable
 from tenfold.reports.tables import Entry, grid
-from tenfold.reports.wording import heading, joined, number, only, quoted, signed_percent, stated, term
+from tenfold.reports.wording import heading, joined, number, only, percent, quoted, signed_percent, stated, term
 from tenfold.schemas import Estimate
 from tenfold.studies.bias_variance.diagnosis import ADVICE, first_remedy, little_left, reasons
 from tenfold.studies.bias_variance.schemas import BiasVarianceResult, Diagnosis, Reference
@@ -28,8 +28,16 @@ def _advised(diagnosis: Diagnosis) -> Reference | None:
     return first_remedy(diagnosis) or (reference if reference and reference.worthwhile else None)
 
 
-def lowers(rival: Reference) -> str:
+def _lowers(rival: Reference) -> str:
     return "lowers" if rival.helped else "may lower"
+
+
+def gain(diagnosis: Diagnosis | None, error: str) -> str:
+    """As in "pruning lowers the error by 17%". Empty where no learner is advised in its place."""
+    if diagnosis is None or (rival := _advised(diagnosis)) is None:
+        return ""
+    change = ADVICE[first.remedy] if (first := first_remedy(diagnosis)) else "a reference model"
+    return f"{change} {_lowers(rival)} {error} by {percent(rival.relative_gain)}"
 
 
 def next_step(diagnosis: Diagnosis, loss: str) -> str:
@@ -40,7 +48,7 @@ def next_step(diagnosis: Diagnosis, loss: str) -> str:
     if rival := _advised(diagnosis):
         sentences.append(
             f"Cross-validated on the whole table, {'' if first else 'the reference '}{quoted(rival.name)} "
-            f"{lowers(rival)} its {term(loss)} from {number(rival.error_before)} to {number(rival.error)}, "
+            f"{_lowers(rival)} its {term(loss)} from {number(rival.error_before)} to {number(rival.error)}, "
             f"a gain of {stated(rival.gain)}."
         )
     elif rivals := [*diagnosis.tried, *filter(None, [reference])]:

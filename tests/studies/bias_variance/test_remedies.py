@@ -97,14 +97,14 @@ def test_own_models_are_advised_from_the_references_and_get_the_terms_of_the_cat
 
 
 def test_training_errors_tell_an_own_model_which_way_to_go():
-    """The booster beats both trees. The shallow one splits on any of the equal features, so it too varies much."""
+    """The booster beats both trees and a line neither. The shallow one splits on any feature, so it too varies much."""
     X = np.random.default_rng(0).normal(size=(300, 3))
     y = np.abs(X).sum(axis=1) + 0.3 * np.random.default_rng(1).normal(size=300)
     learners = [DecisionTreeRegressor(max_depth=depth, random_state=0) for depth in (None, 4)]
     result = Tenfold().studies.bias_variance(X=X, y=y, learners=learners, rounds=10)
     full, shallow = (each.diagnosis for each in result.candidates)
     assert full.reference.learner["type"] == "hist_gradient_boosting" and full.reference.training_error_before == 0
-    assert full.remedies[:2] == ["simpler_model", "bagging"] and "overfitting" in full.summary
+    assert full.remedies[:2] == ["bagging", "boosting"] and "overfitting" in full.summary
     assert shallow.remedies[:2] == ["richer_model", "boosting"] and "underfits" in shallow.summary
 
 

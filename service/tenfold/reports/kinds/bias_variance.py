@@ -10,10 +10,9 @@ from tenfold.reports.comparing import unmeasured
 from tenfold.reports.kinds.decomposition import COLOURS, parts, share, shares_grid, stacked_chart, terms_grid, vote_grid
 from tenfold.reports.report import Chart, Report, ReportContext, ReportTable
 from tenfold.reports.tables import Entry, figures_table, grid
-from tenfold.reports.wording import count, heading, joined, percent, quoted, spelt, stated, term
+from tenfold.reports.wording import count, heading, joined, quoted, spelt, stated, term
 from tenfold.schemas import Estimate
-from tenfold.studies.bias_variance.diagnosis import ADVICE, first_remedy
-from tenfold.studies.bias_variance.schemas import BiasVarianceCandidate, BiasVarianceResult, ModelCurves, Reference
+from tenfold.studies.bias_variance.schemas import BiasVarianceCandidate, BiasVarianceResult, ModelCurves
 
 _MOST_CURVES = 6
 _SHOWN_TRIALS = 3
@@ -111,31 +110,21 @@ def _finding(ranked: Named, result: BiasVarianceResult, at: str, source: ReportC
     shares = joined([f"{share(part, best)} is {term(key)}" for key, part in compared(best).items()])
     error = f"Its expected {term(result.loss)}{at} is {stated(best.error, source.interval)}"
     error += f", of which {shares}." if best.error.value else "."
-    if diagnosis and (first := first_remedy(diagnosis)):
-        headline = f"For {quoted(name)}, {_gain(ADVICE[first.remedy], first, 'the error')}."
-    elif diagnosis and (reference := diagnosis.reference) and reference.worthwhile:
-        headline = f"For {quoted(name)}, {_gain('a reference model', reference, 'the error')}."
+    if gain := remedies.gain(diagnosis, "the error"):
+        headline = f"For {quoted(name)}, {gain}."
     elif diagnosis and diagnosis.tried:
         headline = f"No remedy that was tried clearly helps {quoted(name)}."
     else:
         headline = (
             f"For {quoted(name)}, {f'{cause} dominates' if cause else 'no one term clearly dominates'} the error."
         )
-    gains = [
-        _gain(ADVICE[trial.remedy], trial, f"the error of {quoted(each.name)}")
-        for _, each in others
-        if each.diagnosis and (trial := first_remedy(each.diagnosis))
-    ]
+    gains = [text for _, each in others if (text := remedies.gain(each.diagnosis, f"the error of {quoted(each.name)}"))]
     return [
         headline,
         f"{error} {_order(best, [pair for pair in ranked if pair[1] is not best])}".strip(),
         remedies.next_step(diagnosis, result.loss) if diagnosis else "",
         f"Among the others, {joined(gains[:_SHOWN_TRIALS])}." if gains else "",
     ]
-
-
-def _gain(change: str, rival: Reference, error: str) -> str:
-    return f"{change} {remedies.lowers(rival)} {error} by {percent(rival.relative_gain)}"
 
 
 def _order(best: BiasVarianceCandidate, others: Named) -> str:

@@ -86,7 +86,7 @@ def _diagnose(candidate: Candidate, found: ComparedTerms, trials: Outcomes, lowe
     if trials.tried:
         remedies = [trial.remedy for trial in _helpful(trials.tried)]
     elif trials.reference and trials.reference.worthwhile:
-        remedies = [*_by_reference(candidate.learner, trials.reference, biased=bias > variance)]
+        remedies = [*_by_reference(candidate.learner, trials.reference, trials.simpler_won, biased=bias > variance)]
     elif least > 0 and bias > max(variance, MATERIAL * found.error):
         remedies = [*against_bias(candidate.learner)]
     elif found.dominant == "variance" or (unsteady and not trials.reference):
@@ -126,20 +126,19 @@ def _known_bias(found: ComparedTerms, variance: float, trials: Outcomes, lowest:
     return above.value, above.lower
 
 
-def _by_reference(learner: Learner, reference: Trial, biased: bool) -> list[Change]:
+def _by_reference(learner: Learner, reference: Trial, simpler_won: bool, biased: bool) -> list[Change]:
     """Remedies for a learner that lost to the `reference`. It is `biased` if more of the loss is bias than variance.
 
-    A stump varies as much as an overfitted tree, so the training errors decide where they can. A forest fits its
-    training rows closely even where it is biased, so where they and the terms conflict, what won leads.
+    A stump varies as much as an overfitted tree, so the training errors decide where they can. Simplifying adds bias,
+    so it leads only if a simpler model won. A forest fits its training rows closely even where it is biased, so where
+    they and the terms conflict, the reference's own remedy leads.
     """
-    usual = against_variance(learner)
-    if reference.fits_closer:
-        return list(dict.fromkeys([reference.remedy, *usual])) if biased else usual
-    if reference.fits_worse or biased:
+    if not reference.fits_closer and (reference.fits_worse or biased):
         return against_bias(learner)
-    return (
-        usual if reference.remedy in SIMPLIFYING else [*(each for each in usual if each == "bagging"), reference.remedy]
-    )
+    remedies = against_variance(learner)
+    if not (simpler_won and reference.fits_closer) and reference.remedy not in SIMPLIFYING:
+        remedies = [*(each for each in remedies if each == "bagging"), reference.remedy]
+    return list(dict.fromkeys([reference.remedy] * biased + remedies))
 
 
 def _helpful(tried: Sequence[Trial]) -> list[Trial]:

@@ -56,6 +56,8 @@ class Outcomes:
     """The best relative of each remedy, the largest gain first."""
     reference: Trial | None = None
     """For a candidate whose remedies were not tried, the best learner that it was compared with."""
+    simpler_won: bool = False
+    """Whether a simpler one among those also had the lower error."""
 
     @property
     def best(self) -> Trial | None:
@@ -159,7 +161,8 @@ class Trials:
             if member == members[0] and not self.engine.candidates[member].external:
                 yield member, Outcomes(list(tried.values()))
             else:
-                yield member, Outcomes(reference=next(iter(tried.values())))
+                simpler_won = any(tried[each].relative_gain > 0 for each in SIMPLIFYING if each in tried)
+                yield member, Outcomes(reference=next(iter(tried.values())), simpler_won=simpler_won)
 
 
 def _grids(candidates: Sequence[Candidate]) -> Iterator[list[int]]:
