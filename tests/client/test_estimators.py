@@ -60,6 +60,8 @@ class LabelsOnly(ClassifierMixin, BaseEstimator):
 
 
 class Bare:
+    steps, transformers = 100, ["log"]
+
     def fit(self, X, y):
         self.mean = np.mean(y)
 

@@ -93,7 +93,7 @@ def stand_in(
             except (ValueError, TypeError, AttributeError) as error:
                 raise InputError(f"{pointer}: {key!r} cannot be set. {error}", pointer) from None
             output = min(output, _output(varied), key=OUTPUTS.index)
-    steps = [step for _, step in getattr(estimator, "steps", [("", estimator)])]
+    steps = _steps(estimator) or [estimator]
     fields: dict[str, Any] = {name: spec[name] for name in ("features", "vc_dimension") if name in spec}
     fields |= {name: {k: [*map(_described, v)] for k, v in each.items()} for name, each in searches.items() if each}
     fields |= {"type": "external", "name": spec["name"], "output": output, "pipeline": [*map(_described, steps)]}
@@ -105,10 +105,23 @@ def stand_in(
     return fields, replace(own, output=output)
 
 
+def _steps(estimator: Any) -> list[Any]:
+    """Those of a pipeline. Another class may mean something else by `steps`."""
+    from sklearn.pipeline import Pipeline
+
+    return [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else []
+
+
+def _transformers(part: Any) -> list[Any]:
+    """Those of a ColumnTransformer."""
+    return list(part.transformers) if hasattr(part, "remainder") and hasattr(part, "transformers") else []
+
+
 def _unwrapped(estimator: Any, end: int) -> Any:
     """Its first (0) or last (-1) step, inside any pipelines, searches and other wrappers."""
+    if steps := _steps(estimator):
+        return _unwrapped(steps[end], end)
     inner = getattr(estimator, "estimator", getattr(estimator, "regressor", None))
-    inner = estimator.steps[end][1] if hasattr(estimator, "steps") else inner
     return estimator if inner is None else _unwrapped(inner, end)
 
 
@@ -132,11 +145,11 @@ def _keys(transformers: Iterable[Any]) -> list[Any]:
 def _read_by(estimator: Any, columns: list[str]) -> list[str]:
     """The columns that it reads: all, unless it starts with a ColumnTransformer that goes by names."""
     first = _unwrapped(estimator, 0)
-    named = _keys(transformers := getattr(first, "transformers", ()))
+    named = _keys(transformers := _transformers(first))
     if not (named and all(isinstance(key, str) for key in named)):
         return columns
     kept = set(_keys(each for each in transformers if each[1] != "drop"))
-    kept |= set() if getattr(first, "remainder", None) == "drop" else set(columns) - set(named)
+    kept |= set() if first.remainder == "drop" else set(columns) - set(named)
     return [name for name in columns if name in kept]
 
 
@@ -145,7 +158,7 @@ def _asked_for(estimator: Any, columns: list[str], request: Mapping[str, Any]) -
 
     One that selects by position needs the frame as it stands, less the columns that the request's own fields name.
     """
-    transformers = [each for part in _parts(estimator) for each in getattr(part, "transformers", ())]
+    transformers = [each for part in _parts(estimator) for each in _transformers(part)]
     keys = [key for key in _keys(transformers) if not callable(key)]
     if request.get("features") is not None or not keys:
         return []
@@ -158,7 +171,7 @@ def _asked_for(estimator: Any, columns: list[str], request: Mapping[str, Any]) -
 
 def default_name(estimator: Any) -> str:
     """A pipeline goes by its last step."""
-    return type(estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator).__name__
+    return type((_steps(estimator) or [estimator])[-1]).__name__
 
 
 def task_of(estimator: Any) -> Task | None:
