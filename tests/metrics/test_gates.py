@@ -99,6 +99,8 @@ def test_one_model_is_gated_on_any_metric_and_an_undefined_one_never_passes():
         ({"reference": "live", "rules": [{"metric": "expected_cost", "margin": 0}]}, "needs `costs`"),
         ({"reference": "live", "rules": [{"metric": "recal", "margin": 0}]}, "Did you mean 'recall'"),
         ({"reference": "live", "rules": [{"metric": "recall"}]}, "Give `margin`"),
+        ({"reference": "live", "rules": [{"metric": "recall", "margin": 2}]}, "give 0.02"),
+        ({"candidate": "new", "rules": [{"metric": "error_rate", "at_most": 20}]}, "give 0.2"),
     ],
 )
 def test_a_faulty_gate_is_refused(gate, said):

@@ -74,6 +74,16 @@ class CheckedGate:
                     "`at_least` and `at_most`.",
                     f"{pointer}/margin",
                 )
+            for kind, given, most in (
+                ("at_most", rule.at_most, metric.high),
+                ("margin", rule.margin, metric.high - metric.low),
+            ):
+                if given is not None and given > most:
+                    raise InputError(
+                        f"{metric.name} lies between {metric.low:g} and {metric.high:g}, so any model meets this "
+                        f"`{kind}` of {given:g}. If it is a percentage, give {given / 100:g}.",
+                        f"{pointer}/{kind}",
+                    )
             for name in judged[: 1 + paired]:
                 if not gives(names.index(name), metric):
                     whose = repr(name[:60]) if name else "the request"
