@@ -218,3 +218,13 @@ def test_tiny_tables_and_empty_columns_are_answered(rows, design):
 def test_segments_keep_the_spelling_of_codes(cells, named):
     table = pl.DataFrame({"y_true": np.arange(12.0), "y_pred": np.arange(12.0) + 1, "c": cells * 4})
     assert [each.description for each in ask_table("regression", table, by="c").segments] == named
+
+
+@pytest.mark.parametrize("cells", [[True, False], np.array([True, False])])
+def test_true_and_false_name_their_segments(cells):
+    rows = {"y_true": [1.0, 2.0], "y_pred": [2.0, 4.0]}
+    for result in (
+        ask("regression", **rows, by={"c": cells}),
+        ask_table("regression", pl.DataFrame(rows | {"c": cells}), by="c"),
+    ):
+        assert {each.description: each.metrics["mae"].value for each in result.segments} == {"c False": 2, "c True": 1}

@@ -15,7 +15,7 @@ from tenfold.schemas import Result
 from tenfold.tables.column import Column
 from tenfold.tables.features import read_typed
 from tenfold.tables.fields import Fields, refuse_infinite
-from tenfold.tables.spelling import canonical
+from tenfold.tables.spelling import canonical, spellings
 
 MOST_LEVELS = 200
 MOST_OWN_NUMBERS = 24
@@ -134,9 +134,18 @@ def _read(name: str, column: Column) -> SegmentColumn:
             f"has {len(column):,} different whole numbers, as an identifier does, so `by` cannot make segments of it. "
             'To cut it into ranges all the same, set it to "number" in `column_types`.'
         )
+    if typed.type == "number" and column.declared is None and _are_truths(column, typed.values):
+        return SegmentColumn(name, typed.values, ("false", "true"))
     if typed.type == "number" and column.declared is None and (codes := _as_codes(name, column, typed.values)):
         return codes
     return SegmentColumn(name, typed.values, typed.levels, typed.type == "date")
+
+
+def _are_truths(column: Column, numbers: Floats) -> bool:
+    """Whether its 1 and 0 were written as true and false."""
+    if (numbers > 1).any() or not np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
+        return False
+    return any(isinstance(label, bool) for label in spellings(column))
 
 
 def _as_codes(name: str, column: Column, numbers: Floats) -> SegmentColumn | None:
