@@ -45,7 +45,8 @@ def scan(third: int) -> None:
     found, count = defaultdict(list), 0
     for name, target, answer in previews(third):
         count += 1
-        found["grouped"] += [f"{name}: {column.name}" for column in answer.columns if column.role == "group"]
+        how = "by its numbers" if any("seems to number" in each.message for each in answer.warnings) else "by name"
+        found[f"grouped {how}"] += [f"{name}: {column.name}" for column in answer.columns if column.role == "group"]
         for refusal in answer.refusals[:1]:
             found[f"refused at {refusal.pointer}"].append(f"{name} [{target}]: {refusal.detail[:70]}")
         for message in (notice.message for notice in answer.warnings if notice.code == "leaking_feature"):
