@@ -275,8 +275,8 @@ def main():
         found = [cell for each in settings for cell in other_interval(*each, scaled(400), DEFAULT, other_metrics)]
         report(found, [lambda cell: cell.metric])
     if "paired" in options.tables:
-        settings = [("exponential errors", 50), ("grouped numbers", 200), ("balanced classes", 50)]
-        settings += [("10% positives", 200), ("random labels", 100)]
+        settings = [("exponential errors", 50), ("normal errors", 200), ("grouped numbers", 200)]
+        settings += [("balanced classes", 50), ("10% positives", 200), ("random labels", 100)]
         found = [cell for each in settings for cell in paired_tests(*each, scaled(800))]
         found += [neighbouring_lassos(rows, scaled(800)) for rows in (100, 1000)]
         report(found, [lambda cell: f"{cell.problem}, n = {cell.rows}"], max)

@@ -85,6 +85,13 @@ def test_the_rmse_gets_the_root_of_the_mses_interval():
     assert [rmse.lower**2, rmse.upper**2] == pytest.approx([mse.lower, mse.upper])
 
 
+def test_a_model_that_finds_no_positive_counts_what_one_would_add_to_its_f1():
+    truth, predicted = np.arange(ROWS) < 20, np.zeros(ROWS, bool)
+    found = ask("classification", y_true=truth, y_pred=predicted, metrics=["f1"], **design(1)).metrics["f1"]
+    trials, t = 20 / 2, stats.t.ppf(0.975, 23.4)  # Welch's degrees of freedom for 20 and 180 rows.
+    assert found.upper == pytest.approx(t**2 / (trials + t**2), rel=1e-3)
+
+
 def test_worse_than_chance_is_no_evidence():
     truth = np.arange(ROWS) % 2
     scores = np.random.default_rng(0).normal(size=(2, ROWS)) - [truth, 0 * truth]

@@ -1,5 +1,6 @@
 """Running sums of resampled predictions. Their size does not depend on the number of splits or rows."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -21,7 +22,7 @@ class Statistic(IntEnum):
     POOLED = 1
     """A fold-averaged metric on the pooled test rows."""
     TRIALS = 2
-    """For a rate, the share of the predictions that it is a rate of."""
+    """For a rate, the share of the predictions that it is a rate of. See `_trials` for other metrics of counts."""
     TRAIN = 3
     NO_INFORMATION = 4
     """That of the bootstrap's fit on all rows."""
@@ -69,8 +70,8 @@ class Accumulator:
                 own.add(Statistic.TEST, place, scorer.pooled(metric, blocks.weights), len(rows))
             if not metric.pooled and not by_split:
                 own.add(Statistic.POOLED, place, scorer.pooled(metric, blocks.weights), len(rows))
-            if isinstance(metric, CountMetric) and metric.trials and metric.loss is None:
-                own.add(Statistic.TRIALS, place, metric.trials(counts(sample)) / total(sample), len(rows))
+            if isinstance(metric, CountMetric) and metric.loss is None:
+                own.add(Statistic.TRIALS, place, _trials(metric, sample) / total(sample), len(rows))
             if (isinstance(metric, CountMetric) or not metric.pooled) and not by_split:
                 own.add(Statistic.CHANCE, place, metric.chance(sample), len(rows))
             if isinstance(metric, CountMetric) and metric.needs_positive:
@@ -129,6 +130,19 @@ class Accumulator:
 
 def _weighted(scorer: Scorer, weights: Floats | None) -> Sample:
     return Sample(scorer.rows, None if weights is None else weights[scorer.predictions.rows])
+
+
+def _trials(metric: CountMetric, sample: Sample) -> Any:
+    """The rows of a rate, or of one that a changed prediction moves as far. NaN for a mean over many classes.
+
+    The F1 of a model that hardly ever predicts the positive class gains four times what its balanced accuracy does.
+    """
+    if metric.trials:
+        return metric.trials(counts(sample))
+    if sample.rows.classes > 2 or math.isinf(metric.high):
+        return np.nan
+    table = metric.gradient(sample)
+    return 1 / np.abs(table[..., 0, :] - table[..., 1, :] - table[..., 2, ::-1]).max(axis=-1)
 
 
 def _deviations(of_splits: Floats) -> Floats:

@@ -19,6 +19,8 @@ Formula = Callable[[Counts], Any]
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CountMetric(Metric):
     formula: Formula
+    gradient: Callable[[Sample], Floats]
+    """The formula's derivative by each entry of `Counts.table`."""
     trials: Formula | None = None
     """The rows that it is a share of, where it is a plain rate."""
     shortfall: Formula | None = None
@@ -28,13 +30,15 @@ class CountMetric(Metric):
 def from_formula(formula: Formula) -> dict[str, Any]:
     """The fields of a CountMetric that follow from its formula."""
 
-    def influence(sample: Sample) -> Floats:
-        return of_rows(slopes(formula(nudged_counts(sample))), sample.rows) * wide(total(sample))
+    @once
+    def gradient(sample: Sample) -> Floats:
+        return slopes(formula(nudged_counts(sample)))
 
     return {
         "formula": formula,
         "value": lambda sample: formula(counts(sample)),
-        "influence": influence,
+        "gradient": gradient,
+        "influence": lambda sample: of_rows(gradient(sample), sample.rows) * wide(total(sample)),
         "chance": lambda sample: formula(counts(sample).unrelated()),
     }
 
