@@ -70,7 +70,8 @@ class Accumulator:
                 own.add(Statistic.TEST, place, scorer.pooled(metric, blocks.weights), len(rows))
             if not metric.pooled and not by_split:
                 own.add(Statistic.POOLED, place, scorer.pooled(metric, blocks.weights), len(rows))
-            if isinstance(metric, CountMetric) and metric.loss is None:
+            # Only a rate's trials add up alike however a bootstrap's splits are cut into batches.
+            if isinstance(metric, CountMetric) and metric.loss is None and (metric.trials or not by_split):
                 own.add(Statistic.TRIALS, place, _trials(metric, sample) / total(sample), len(rows))
             if (isinstance(metric, CountMetric) or not metric.pooled) and not by_split:
                 own.add(Statistic.CHANCE, place, metric.chance(sample), len(rows))
