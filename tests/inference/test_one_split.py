@@ -147,12 +147,11 @@ def test_the_auc_of_few_groups_gets_students_quantile():
     assert reach(0.99) / reach(0.9) == pytest.approx(stats.t.ppf(0.995, 3) / stats.t.ppf(0.95, 3))
 
 
-def test_the_auc_of_a_small_minority_keeps_most_of_hanley_and_mcneils_variance():
+def test_the_auc_of_a_small_minority_counts_one_more_of_its_rows_ranked_at_random():
     truth, scores = np.arange(200) < 10, np.append(np.full(10, 170.5), np.arange(190))
     own = found("classification", "roc_auc", y_true=truth, y_score=scores)
-    variance = 0.9 * 0.1 * (1 + 99 * (0.1 / 1.1 + 0.9 / 1.9)) / (10 * 190)
-    assert few_positives(scores) < variance / 2
-    assert own.lower == pytest.approx(special.expit(special.logit(0.9) - Z * np.sqrt(0.9 * variance) / 0.09))
+    trials = (0.9 * 0.1 + 1 / 20) / (few_positives(scores) + 1 / 20**2)
+    assert [own.lower, own.upper] == pytest.approx(wilson(0.9, trials), rel=1e-3)
 
 
 def test_delongs_test_of_a_small_minority_has_its_degrees_of_freedom():

@@ -16,7 +16,7 @@ from tenfold.metrics.ranking_metrics import ROC_AUC, RankMetric, class_weights, 
 from tenfold.metrics.sample import Sample, bincount
 
 _HALVINGS = 40
-_FEW, _FLOOR = 100, 0.9
+_FEW = 100
 _NEGLIGIBLE_EXCESS = 500
 
 
@@ -82,22 +82,19 @@ class RankIntervals:
 
     def _bounds(self, metric: RankMetric, value: float, spread: Spread, sides: Sides) -> Bounds:
         informative = 0 < value < 1 and spread.variance > ROUNDING**2 and sides.units.min() > 1
-        if metric.delong and informative:
-            return self._delong(value, spread, sides.rows.tolist())
-        if metric.delong:
+        if not informative and metric.delong:
             return Bounds(*_score_interval(value, sides.units.tolist(), self.z), "hanley_mcneil_score")
-        trials, one_row = sides.units.min(), 1 / sides.rows.min()
-        if informative:
-            trials = (value * (1 - value) + one_row) / (self._widened(spread) + one_row**2)
+        if not informative:
+            return Bounds(*wilson(value, sides.units.min(), self.z), "wilson_effective")
+        variance = spread.variance if metric.delong and self.design.plain else self._widened(spread)
+        if metric.delong and not small_minority(sides.rows.tolist()):
+            reach = self.z * math.sqrt(variance)
+            return Bounds(moved(value, -reach, 0, 1), moved(value, reach, 0, 1), "delong_logit")
+        # The rarer class makes up nearly all the variance, and its rows often show too little by luck. So count one
+        # more misjudged row, as a study does. For the AUC it is ranked at random, and loses half of its pairs.
+        step = (0.5 if metric.delong else 1) / sides.rows.min()
+        trials = (value * (1 - value) + step) / (variance + step**2)
         return Bounds(*wilson(value, trials, self.z), "wilson_effective")
-
-    def _delong(self, value: float, spread: Spread, rows: Sequence[float]) -> Bounds:
-        variance = spread.variance if self.design.plain else self._widened(spread)
-        # A small minority class makes up nearly all the variance, and its rows often show too little by luck.
-        if small_minority(rows):
-            variance = max(variance, _FLOOR * _model_variance(value, rows))
-        reach = self.z * math.sqrt(variance)
-        return Bounds(moved(value, -reach, 0, 1), moved(value, reach, 0, 1), "delong_logit")
 
 
 def small_minority(sizes: Sequence[float]) -> bool:
