@@ -1,11 +1,12 @@
 """`tenfold run`."""
 
 import json
+import subprocess
 
 import pytest
 
 from tenfold.cli import main
-from tests.servers import ROOT, free_port
+from tests.servers import ROOT, TENFOLD, environment, free_port
 
 SOLUBILITY = str(ROOT / "examples/solubility_test.csv")
 SPEC = '{"y_true": "solubility", "y_pred": "prediction", "metrics": ["rmse"]}'
@@ -23,6 +24,13 @@ def test_it_prints_a_table_and_saves_a_report(capsys, tmp_path):
     assert code == 0
     assert "0.722" in out
     assert "0.722" in (tmp_path / "r.html").read_text()
+
+
+def test_a_reader_that_stops_early_does_not_change_the_exit_code():
+    command = [*TENFOLD, "run", "metrics/regression", SOLUBILITY, "--spec", SPEC]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment()) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
 def test_a_server_gives_the_same_json(capsys, server):

@@ -73,7 +73,8 @@ def test_probabilities_of_0_and_1_do_not_set_the_slope(count):
         ask("classification", y_true=truth[own], y_score=scores[own], curves=False).metrics["calibration_slope"]
         for own in (slice(None), inside)
     )
-    assert (truth != scores)[~inside].any()
+    warnings = ask("classification", y_true=truth, y_score=scores, metrics=["calibration_slope"]).warnings
+    assert any("slope leaves those rows out" in each.message for each in warnings)
     assert slope.value == pytest.approx(calibration_peers(truth[inside], scores[inside])["calibration_slope"])
     assert (slope.lower, slope.upper) == pytest.approx((without.lower, without.upper), abs=0.01)
 

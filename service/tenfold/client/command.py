@@ -31,7 +31,7 @@ def run(endpoint: str, file: str | None, spec: str | None, report: str | None, j
             raise InputError(f"There is no folder for the report {report!r}.")
         with Tenfold(url, os.environ.get("TENFOLD_KEY")) as tf:
             result = _method(tf, endpoint)(file, **_fields(spec))
-        print(result.model_dump_json() if json else result)
+        _show(result.model_dump_json() if json else str(result))
         if report:
             result.report(report)
     except (TenfoldError, OSError) as error:
@@ -44,6 +44,14 @@ def run(endpoint: str, file: str | None, spec: str | None, report: str | None, j
         return COULD_NOT_RUN
     gate = getattr(result, "gate", None)
     return EXIT_CODES[gate.verdict] if gate else 0
+
+
+def _show(text: str) -> None:
+    """A reader that stops early, as `head` does, must not change a gate's exit code."""
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
 
 
 def _method(tf: Tenfold, endpoint: str) -> Any:

@@ -43,15 +43,16 @@ def about_model(rows: Rows, estimates: Mapping[str, Estimate], name: str = "") -
     if auc and auc.value == 1:
         message = "The scores separate the classes perfectly. Check for a leak; the AUC's interval rests on a model."
         yield Notice(code="perfect_separation", message=prefix + message)
-    if rows.scores is not None and estimates.keys() & {"log_loss", "deviance"}:
+    if rows.scores is not None and estimates.keys() & {"log_loss", "deviance", "calibration_slope"}:
         near_certain = rows.scores.min() < EPSILON or rows.scores.max() > 1 - EPSILON
-        yield from about_clipping(true_scores(rows), prefix) if near_certain else ()
+        slope = " The calibration slope leaves those rows out." * ("calibration_slope" in estimates)
+        yield from about_clipping(true_scores(rows), prefix, slope) if near_certain else ()
 
 
-def about_clipping(true_probabilities: Floats, prefix: str = "") -> Iterator[Notice]:
+def about_clipping(true_probabilities: Floats, prefix: str = "", suffix: str = "") -> Iterator[Notice]:
     if clipped := np.count_nonzero(true_probabilities < EPSILON):
         message = (
             f"The true class has a probability below {EPSILON:.3g} in {clipped:,} of the predictions. It was clipped "
             "there, so the log loss reflects that bound and may really be infinite."
         )
-        yield Notice(code="log_loss_clipped", message=prefix + message)
+        yield Notice(code="log_loss_clipped", message=prefix + message + suffix)

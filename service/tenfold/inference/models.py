@@ -100,9 +100,9 @@ class Models(ABC):
         named = listing(names[index] for index in weak if names[index]) or "these predictions"
         usual = "commonest class" if tested.rows.classes else "mean"
         guess = {"pinball": "quantile", "expected_cost": "cheapest class"}.get(metric.name, usual)
+        level = baseline * unit if metric.power else round(baseline, 12) + 0
         message = (
-            f"Always predicting the {guess} gives {metric.name} {baseline * unit + 0:.4g}. Not clearly better than "
-            f"that: {named}."
+            f"Always predicting the {guess} gives {metric.name} {level:.4g}. Not clearly better than that: {named}."
         )
         if len(weak) == len(shown) and metric.name != "expected_cost":  # A poor threshold can be the cause.
             message += f" {cause or 'There may be little to predict, or too few rows to show it.'}"
