@@ -51,8 +51,9 @@ class Result(BaseModel):
 
 
 def build_validators(models: Iterable[type[BaseModel]] = (Spec, Result)) -> None:
-    """Each is otherwise built at its first use, since a script needs few. A server's requests should not wait."""
+    """Now, and for later models as they are defined. A script needs few, so each otherwise waits for its first use."""
     for model in models:
+        model.model_config["defer_build"] = False
         model.model_rebuild()
         build_validators(model.__subclasses__())
 

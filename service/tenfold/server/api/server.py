@@ -63,11 +63,9 @@ class Startup:
 
     def _build(self) -> ASGIApp:
         from tenfold.metrics import warm
-        from tenfold.schemas import build_validators
         from tenfold.server.api.app import create_app
         from tenfold.server.api.services import Services
 
-        build_validators()
         app = create_app(self.settings.root_path, self.with_api)
         app.state.services = self.services = Services(self.settings, self.with_api)
         if self.with_api:
