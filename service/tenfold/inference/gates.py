@@ -36,7 +36,7 @@ class Continuity:
 
     @classmethod
     def of(cls, models: Models, metric: Metric, which: Sequence[int]) -> Self:
-        """For one model's figure, or the gap between two. Resampled intervals need none: their variance is a bound."""
+        """For one model's figure, or the gap between two. Resampled intervals are cautious enough without it."""
         low, high = metric.limits(models.tested_rows().rows.classes)
         down, up = models.steps(metric, which) if isinstance(models, OneSplit) else (0, 0)
         return cls(down / 2, up / 2, (low, high) if len(which) == 1 else (low - high, high - low))

@@ -15,7 +15,7 @@ import numpy as np
 from tenfold.arrays import Floats, Ints
 from tenfold.inference.blocks import Blocks
 from tenfold.inference.distributions import critical, two_sided
-from tenfold.inference.intervals.scales import Bounds, gamma_bounds, wilson
+from tenfold.inference.intervals.scales import Bounds, effective_trials, gamma_bounds, wilson
 from tenfold.inference.sampling import Spread, hc2
 from tenfold.metrics.sample import dot
 
@@ -101,10 +101,9 @@ class Influence:
         (low, high), (error, spread) = limits, self.spread()
         step = self._step(error)
         if math.isfinite(high - low):
-            # Wilson's interval at the effective number of trials (Korn and Graubard), counting the pseudo-row.
             width, z = high - low, critical(confidence, self.df)
             share, *ends = (np.clip((each - low) / width, 0, 1) for each in (self.values, least, greatest))
-            trials = (share * (1 - share) + step / width) * width**2 / (error**2 + step**2)
+            trials = effective_trials(share, (error / width) ** 2, step / width)
             lower, upper = wilson(ends[0], trials, z)[0], wilson(ends[1], trials, z)[1]
             lower, upper, method = low + width * lower, low + width * upper, "influence_wilson"
         elif math.isinf(low) and math.isinf(high):

@@ -9,7 +9,7 @@ import numpy as np
 from tenfold.arrays import Floats
 from tenfold.inference.distributions import critical
 from tenfold.inference.intervals.general import ROUNDING
-from tenfold.inference.intervals.scales import Bounds, moved, wilson
+from tenfold.inference.intervals.scales import Bounds, effective_trials, moved, wilson
 from tenfold.inference.sampling import SamplingDesign, Spread, bessel
 from tenfold.metrics.ranking import places, ranked_classes, rankings
 from tenfold.metrics.ranking_metrics import ROC_AUC, RankMetric, class_weights, row_slopes
@@ -93,8 +93,7 @@ class RankIntervals:
         # The rarer class makes up nearly all the variance, and its rows often show too little by luck. So count one
         # more misjudged row, as a study does. For the AUC it is ranked at random, and loses half of its pairs.
         step = (0.5 if metric.delong else 1) / sides.rows.min()
-        trials = (value * (1 - value) + step) / (variance + step**2)
-        return Bounds(*wilson(value, trials, self.z), "wilson_effective")
+        return Bounds(*wilson(value, effective_trials(value, variance, step), self.z), "wilson_effective")
 
 
 def small_minority(sizes: Sequence[float]) -> bool:

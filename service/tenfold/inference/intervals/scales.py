@@ -26,6 +26,11 @@ def wilson(rate: Any, trials: Any, z: Any) -> tuple[Any, Any]:
     return np.minimum(np.maximum(lower, 0), rate), np.minimum(np.maximum(upper, rate), 1)
 
 
+def effective_trials(share: Any, variance: Any, step: Any) -> Any:
+    """The trials that a share is worth (Korn and Graubard), with a pseudo-row that would move it by `step`."""
+    return (share * (1 - share) + step) / (variance + step**2)
+
+
 def modified_wilson(rate: Any, trials: Any, confidence: float) -> tuple[Any, Any]:
     """Brown, Cai and DasGupta's: for up to three events, Poisson's bound where Wilson's covers too little."""
 
