@@ -122,7 +122,7 @@ def main():
             "Many classes": asked_twice(server.client, many_classes),
             "Gates": asked_twice(server.client, gates),
         }
-        header = ("Simulation", "Requests", "Estimates with bounds", "Equal to nine digits", "Largest gap")
+        header = ("Simulation", "Requests", "Estimates", "Equal to nine digits", "Largest gap")
         print_table(header, (compared(*each) for each in slices.items()))
 
 
