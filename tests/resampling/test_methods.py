@@ -115,7 +115,7 @@ def test_an_inner_bootstrap_takes_no_indices():
 def test_defaults_fit_small_data_and_follow_time():
     assert default_resampling(dataset(200)).describe() == {"method": "kfold", "k": 10, "repeats": 3, "stratify": True}
     assert [len(default_resampling(data).split(data, 0)) for data in map(dataset, (2_500, 20_000))] == [10, 5]
-    assert len(default_resampling(dataset(6)).split(dataset(6), 0)) == 18
+    assert len(default_resampling(dataset(6)).split(dataset(6), 0)) == 6
     assert default_resampling(dataset(time=np.arange(60.0))).method == "time_series"
 
 

@@ -13,7 +13,7 @@ from tenfold.errors import InputError
 from tenfold.evaluation.long_table import SentSplits, line_up
 from tenfold.evaluation.stacks import download_settings, is_download, refuse_repeats, refuse_stacks
 from tenfold.inference.estimates import Inference, cells
-from tenfold.inference.sampling import SamplingDesign
+from tenfold.inference.sampling import FEW_UNITS, SamplingDesign
 from tenfold.metrics.sample import Rows
 from tenfold.schemas import Notice, Request, Result
 from tenfold.tables import Fields, Table, TableSpec, Values
@@ -21,7 +21,6 @@ from tenfold.tables.weights import WeightSpec, checked_weights, scaled, weighted
 
 QUICK_ROWS = 1_000
 _MOST_RESAMPLED, _REGRESSION_COST = 2_000_000_000, 5
-_FEW_UNITS = 10
 _SAFE_EXPONENT = 30
 
 
@@ -156,7 +155,7 @@ def keep_rows(request: UnitsRequest, fields: Fields, truth: Any) -> Kept:
     if weights is not None:
         weights, scale = scaled(weights, frequency)
     design = SamplingDesign.of(fields.rows if distinct is None else len(distinct), weights, frequency, codes, time)
-    if not design.plain and design.effective < _FEW_UNITS and request.intervals and time is None:
+    if not design.plain and design.effective < FEW_UNITS and request.intervals and time is None:
         message = (
             f"The groups and weights leave about {design.effective:.0f} independent units, so intervals are rough."
         )

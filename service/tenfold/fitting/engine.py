@@ -148,7 +148,7 @@ class Engine:
     @cached_property
     def _inner_shape(self) -> tuple[int, float, float]:
         """How many inner splits there are, and the shares of the rows that one trains on and tests."""
-        splits = self._tuning.inner.split(self.data, self.seed)
+        splits = self._tuning.split(self.data, self.seed)
         typical = splits[len(splits) // 2]
         return len(splits), len(typical.train) / len(self.data), len(typical.test) / len(self.data)
 
@@ -158,7 +158,7 @@ class Engine:
     def _inner(self, candidates: Sequence[Candidate], split: Split) -> tuple[Self, Sequence[Split]]:
         """An engine on the split's training rows alone, and its inner splits."""
         data, seed = self.data.take(split.train), derived_seed(self.seed, "inner", split.key)
-        return replace(self, data=data, candidates=candidates, seed=seed), self._tuning.inner.split(data, seed)
+        return replace(self, data=data, candidates=candidates, seed=seed), self._tuning.split(data, seed)
 
     def _rank(self, candidates: Sequence[Candidate], split: Split, errors: bool) -> InnerScores:
         metric, ranking = self._tuning.metric, InnerScores.blank(len(candidates))

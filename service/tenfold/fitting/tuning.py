@@ -11,7 +11,7 @@ from tenfold.fitting.diagnostics import FitDiagnostics
 from tenfold.inference.race import clearly_behind
 from tenfold.learners import Candidate
 from tenfold.metrics import METRICS, Metric, Predictions, Scorer
-from tenfold.resampling import Resampling
+from tenfold.resampling import Resampling, Split, default_inner
 from tenfold.tables.dataset import Dataset
 
 Rule = Literal["best", "one_se"]
@@ -22,13 +22,20 @@ _TIED = 1e-12
 
 @dataclass(frozen=True)
 class Tuning:
-    inner: Resampling
+    inner: Resampling | None
+    """None for the default, which is sized to each training set."""
     select_by: str
     race: bool = True
 
     @property
     def metric(self) -> Metric:
         return METRICS[self.select_by]
+
+    def resampling(self, data: Dataset) -> Resampling:
+        return self.inner or default_inner(data)
+
+    def split(self, data: Dataset, seed: int) -> Sequence[Split]:
+        return self.resampling(data).split(data, seed)
 
 
 @dataclass(frozen=True)

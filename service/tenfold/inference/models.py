@@ -10,6 +10,7 @@ from tenfold.arrays import Floats, Ints
 from tenfold.errors import listing
 from tenfold.inference.distributions import holm
 from tenfold.inference.estimates import Inference
+from tenfold.metrics import METRICS
 from tenfold.metrics.label_metrics import cost_matrix
 from tenfold.metrics.metric import Metric
 from tenfold.metrics.ranking_metrics import class_weights
@@ -23,6 +24,7 @@ class Models(ABC):
     """Models are named by their positions. `OneSplit` and `Resampled` are the two kinds."""
 
     inference: Inference
+    metrics: Sequence[Metric]
 
     @abstractmethod
     def values(self, metric: Metric) -> Floats:
@@ -70,7 +72,7 @@ class Models(ABC):
     def baseline_warnings(
         self, metric: Metric, names: Mapping[int, str], estimates: Mapping[int, Estimate], cause: str = ""
     ) -> list[Notice]:
-        """Names the models that neither their own interval nor a paired one shows to beat a constant prediction.
+        """Names the models that neither their own intervals nor a paired one show to beat a constant prediction.
 
         `estimates` may have been corrected for a pick, which then moves the paired interval too. `cause` is
         said in place of the usual guess where no model beats it.
@@ -95,10 +97,15 @@ class Models(ABC):
         weak = [
             index for index, gap in zip(doubtful, gaps, strict=True) if not lead(gap, luck[index] - shown[index]) > 0
         ]
+        if weak and metric.name in ("mse", "rmse"):
+            # Extreme rows enlarge the errors of a model and of the mean alike, so their ratio can be sure alone.
+            left = self._most_unexplained()
+            weak = [index for index in weak if not left[index] ** (metric.power / 2) * shown[index] < luck[index]]
         if not weak:
             return []
         named = listing(names[index] for index in weak if names[index]) or "these predictions"
-        usual = "commonest class" if tested.rows.classes else "mean"
+        of_classes = "commonest class" if metric.needs == "predictions" else "class shares"
+        usual = of_classes if tested.rows.classes else "mean of the tested rows"
         guess = {"pinball": "quantile", "expected_cost": "cheapest class"}.get(metric.name, usual)
         level = baseline * unit if metric.power else round(baseline, 12) + 0
         message = (
@@ -108,6 +115,12 @@ class Models(ABC):
             message += f" {cause or 'There may be little to predict, or too few rows to show it.'}"
         models = [names[index] for index in weak if names[index]] or None
         return [Notice(code="no_better_than_baseline", message=message, models=models, metric=metric.name)]
+
+    def _most_unexplained(self) -> Floats:
+        """Each model's upper bound of 1 − R², where R² is among the metrics."""
+        if (r2 := METRICS["r2"]) not in self.metrics:
+            return np.full(len(self.values(self.metrics[0])), np.nan)
+        return 1 - np.array([each.lower for each in self.estimates(r2)], dtype=float)
 
 
 def constant_model(sample: Sample, metric: Metric) -> Sample:

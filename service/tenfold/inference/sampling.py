@@ -16,6 +16,8 @@ from tenfold.metrics.ordering import steps
 from tenfold.metrics.sample import bincount, dot, kept
 
 TIME_BLOCKS = 10
+FEW_UNITS = 10
+"""Fewer independent units than this get a warning."""
 _POISSON_FROM = 10_000
 
 

@@ -70,16 +70,20 @@ def verdict(
     warnings: Sequence[Notice],
     baselines: Collection[str] = (),
 ) -> tuple[list[str], bool]:
-    """The finding, and whether it has a winner. `baselines` names the models that predict a constant."""
+    """The finding, and whether it has a winner. `baselines` names the models that predict a constant.
+
+    The warnings say who beats those, since a few extreme rows can leave the paired test open.
+    """
     (best, score), *_ = ranked = best_first(scores, metric)
     if score.value is None:
         return unmeasured(metric, score), False
     weak = no_better_than_baseline(warnings, metric)
     models = [name for name, each in ranked if each.value is not None and name not in baselines]
     tests = _against(best, differences, metric)
-    tied = any((tests[name].p_adjusted or 0) >= 1 - source.confidence for name in baselines if name in tests)
+    level = [name for name in baselines if name in tests and (tests[name].p_adjusted or 0) >= 1 - source.confidence]
+    tied = bool(level) and metric == "expected_cost"  # A cost can lead the report where the warnings judge by another.
     if wins := not (models and (best in baselines or best in weak.get(metric, ()) or tied)):
-        finding = _lead(ranked, tests, metric, source)
+        finding = _lead([each for each in ranked if each[0] not in level], tests, metric, source)
     else:
         doubtful = {learner_of(name) for name in [best, *weak.pop(metric, ())]}
         if len(models) == 1 or best in baselines or doubtful >= set(map(learner_of, models)) or tied:

@@ -38,6 +38,8 @@ __all__ = [
 
 FIVE_FOLDS_FROM, ONE_REPEAT_FROM = 2_500, 20_000
 """The rows from which the default is five folds twice, and five folds once."""
+_ROWS_A_BLOCK = 5
+"""The first inner block of time is all that its models train on, and k-NN needs this many."""
 
 
 def _require_method(given: Any) -> Any:
@@ -53,17 +55,18 @@ Resampling = Annotated[
 ]
 
 
-def default_resampling(data: Dataset) -> Resampling:
+def default_resampling(data: Dataset, most_folds: int = 10) -> Resampling:
     """Five blocks of time, or else folds, with as few fits as keep the interval near its narrowest."""
     if data.time is not None:
         return TimeSeries(k=max(1, min(5, time_steps(data)[1] - 1)))
     units = Units.of(data).count
     k, repeats = (5, 1) if len(data) >= ONE_REPEAT_FROM else (5, 2) if len(data) >= FIVE_FOLDS_FROM else (10, 3)
-    return KFold(k=max(2, min(k, units)), repeats=repeats)
+    k = max(2, min(k, most_folds, units))
+    return KFold(k=k, repeats=repeats if k < units else 1)  # With one unit in each fold, every shuffle is the same.
 
 
 def default_inner(data: Dataset) -> Resampling:
-    """Five folds or blocks of time; fewer where the smallest training set of an outer loop may not hold that many."""
-    if data.time is not None:
-        return TimeSeries(k=max(1, min(5, time_steps(data)[1] // 6 - 1))).at("/inner")
-    return KFold(k=max(2, min(5, Units.of(data).count // 2))).at("/inner")
+    """Five folds or blocks of time, or as many as this training set holds. Rows of a single time get folds."""
+    if data.time is not None and (times := time_steps(data)[1]) > 1:
+        return TimeSeries(k=max(1, min(5, times - 1, len(data) // _ROWS_A_BLOCK - 1))).at("/inner")
+    return KFold(k=max(2, min(5, Units.of(data).count))).at("/inner")

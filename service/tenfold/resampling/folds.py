@@ -31,9 +31,8 @@ class KFold(Method):
     def _split(self, data: Dataset, seed: int) -> Folds:
         units = Units.of(data, self.stratify)
         if self.k > units.count:
-            raise self._refusal(
-                "k", f"{self.k} folds need {self.k} {units.noun}, and there are {units.count}. Lower `k`."
-            )
+            remedy = "there is only one" if units.count < 2 else f"there are {units.count}. Lower `k`"
+            raise self._refusal("k", f"{self.k} folds need {self.k} {units.noun}, and {remedy}.")
         if self.repeats > (most := max(3, MOST_TESTED // len(data))):
             raise self._refusal(
                 "repeats", f"{self.repeats} repeats of {len(data):,} rows are too many to hold. Give at most {most}."

@@ -39,7 +39,7 @@ class Method(Spec):
 
     def split(self, data: Dataset, seed: int) -> Sequence[Split]:
         """Splits that keep each group, and all copies of a row, on one side."""
-        if data.time is not None and not self.keeps_time_order:
+        if not self.keeps_time_order and data.time is not None and np.ptp(data.time) > 0:
             raise self._refusal(
                 "method",
                 f"{self.method!r} would train on rows later than those it tests, and `time` is given. "

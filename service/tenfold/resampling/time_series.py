@@ -46,6 +46,8 @@ class TimeSeries(Method):
 
     def _split(self, data: Dataset, seed: int) -> Drawn:
         steps, count = time_steps(data)
+        if count < 2:
+            raise InputError("/time: The rows to split all have the same time, so none is later than another.", "/time")
         block = count // (self.k + 1)
         if block == 0:
             raise self._refusal(

@@ -15,7 +15,7 @@ from tenfold.metrics import METRICS
 from tenfold.resampling import Resampling
 from tenfold.schemas import Difference, Estimate, Notice, Result, omitted
 from tenfold.studies.assessment import Assessment, ResamplingDesign
-from tenfold.studies.assessment.notices import best_of_each_learner, grid_edges, tuning_edges
+from tenfold.studies.assessment.notices import best_of_each_learner, few_units, grid_edges, tuning_edges
 from tenfold.studies.assessment.reporting import (
     Assessed,
     Estimand,
@@ -150,6 +150,7 @@ class ErrorPlan(Plan):
         return [
             *data_warnings(self.setup),
             *rare_classes(self.design.data, self.design.last),
+            *few_units(self.design),
             *assessment.collected.diagnostics.warnings(candidates),
             *grid_edges(candidates, badness, leaders),
             *tuning_edges(candidates, assessment.collected.picks, [] if self.setup.is_first_look else leaders),

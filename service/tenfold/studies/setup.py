@@ -17,7 +17,7 @@ from tenfold.learners.external import ExternalSpec
 from tenfold.learners.first_look import first_look
 from tenfold.limits import Limits
 from tenfold.metrics import METRICS, Metric, find_metric
-from tenfold.resampling import Bootstrap, Resampling, TimeSeries, default_inner, default_resampling
+from tenfold.resampling import Bootstrap, Resampling, TimeSeries, default_resampling
 from tenfold.schemas import Notice, Result, Task, omitted
 from tenfold.studies.drift import refuse_drift
 from tenfold.studies.study import JobRequest
@@ -117,7 +117,7 @@ class Setup:
         return fields | {"features": candidate.external and candidate.external.columns}
 
     def choosing(self) -> Choosing:
-        return Choosing(select_by=self.tuning.select_by, inner=self.tuning.inner.describe())
+        return Choosing(select_by=self.tuning.select_by, inner=self.tuning.resampling(self.data).describe())
 
     def choosing_if_tuned(self) -> Choosing | None:
         """For a study that makes no pick of its own."""
@@ -161,12 +161,12 @@ def set_up(
         costs = square(request.costs, data.classes, "/costs")
         data = replace(data, metric_options={**data.metric_options, "costs": costs})
     metrics, select_by = _choose_metrics(request, data, candidates)
-    tuning = Tuning(inner or default_inner(data), select_by, request.race)
+    tuning = Tuning(inner, select_by, request.race)
     if resampling is None and data.time is None and not problems:
         _check_drift(request, data, candidates)
     with _explaining_groups(request, prepared.report):
         if inner is not None or any(candidate.alternatives for candidate in candidates):
-            tuning.inner.split(data, request.seed)  # What fails on all rows would fail inside every fit.
+            tuning.split(data, request.seed)  # What fails on all rows would fail inside every fit.
         if resampling is not None and request.groups is None and data.groups is not None:
             resampling.split(data, request.seed)
     engine = Engine(data, candidates, request.seed, tuning, request.threshold)

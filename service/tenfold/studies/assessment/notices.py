@@ -3,9 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
+
 from tenfold.arrays import Floats
+from tenfold.inference.sampling import FEW_UNITS
 from tenfold.learners import Candidate
 from tenfold.schemas import Notice
+from tenfold.studies.assessment.design import ResamplingDesign
 
 _COUNTS = (
     "n_neighbors",
@@ -17,6 +21,21 @@ _COUNTS = (
     "degree",
     "k",
 )
+
+
+def few_units(design: ResamplingDesign) -> list[Notice]:
+    """Says why intervals are wide however many rows there are."""
+    data, blocks = design.data, design.blocks
+    effective = 1 / np.square(blocks.sizes).sum()
+    if data.time is not None and data.groups is None and len(blocks) < FEW_UNITS:
+        cause, more = f"Rows of one time are not independent, and the test rows have only {len(blocks)}", "times"
+    elif data.time is None and data.groups is not None and round(effective) < FEW_UNITS:
+        uneven = f", as uneven as {effective:.0f} equal ones" if round(effective) < len(blocks) else ""
+        cause, more = f"Rows of one group are not independent, and the test rows have {len(blocks)}{uneven}", "groups"
+    else:
+        return []
+    message = f"{cause}. So the intervals are wide, and only more {more} would narrow them."
+    return [Notice(code="few_independent_units", message=message)] if design.intervals else []
 
 
 def best_of_each_learner(candidates: Sequence[Candidate], ranked: Iterable[int]) -> list[int]:

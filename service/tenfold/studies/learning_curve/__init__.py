@@ -11,6 +11,7 @@ from tenfold.fitting import FitDiagnostics, FitRequest
 from tenfold.limits import Limits
 from tenfold.resampling import Bootstrap, Resampling
 from tenfold.schemas import Estimate, omitted
+from tenfold.studies.assessment.notices import few_units
 from tenfold.studies.checks import data_warnings
 from tenfold.studies.learning_curve.step import CurvePoint, Found
 from tenfold.studies.learning_curve.training_sets import ROUNDS, TrainingSets, from_dataset, from_problems, usual_sizes
@@ -97,7 +98,11 @@ class LearningCurvePlan(Plan):
         first = self.steps[0].source
         result = LearningCurveResult(
             data=setup.report,
-            warnings=[*data_warnings(setup), *diagnostics.warnings(setup.candidates)],
+            warnings=[
+                *data_warnings(setup),
+                *few_units(self.steps[0].designs["test"]),
+                *diagnostics.warnings(setup.candidates),
+            ],
             resampling=None if setup.problems else first.resampling.describe(),
             rounds=len(first.splits),
             choosing=setup.choosing_if_tuned(),

@@ -59,13 +59,15 @@ def from_dataset(
         )
     if growing:  # Early blocks have too little past for the largest size, and all sizes must test the same rows.
         splits = [split for split, length in zip(splits, lengths, strict=True) if length >= max(wanted)]
-    sources = []
+    sources: list[TrainingSets] = []
     for size in wanted:
         if data.time is not None:
             draw = partial(_latest, splits, data, size)
         else:
             count = max(1, round(size * units.count / len(data)))
             draw, size = partial(_some, splits, units, count, seed), round(count * len(data) / units.count)
+        if sizes is None and sources and sources[-1].train_size == size:  # Whole groups round two sizes to one.
+            continue
         sources.append(TrainingSets(data, resampling, Drawn(draw, range(len(splits))), size))
     return sources
 

@@ -4,11 +4,9 @@ from dataclasses import replace
 
 from tenfold.errors import InputError, listing
 from tenfold.limits import Limits
-from tenfold.resampling import FIVE_FOLDS_FROM, KFold, LeaveOneOut
+from tenfold.resampling import FIVE_FOLDS_FROM, KFold, LeaveOneOut, default_resampling
 from tenfold.studies.assessment import ResamplingDesign
-from tenfold.studies.assessment.reporting import (
-    keeping_predictions,
-)
+from tenfold.studies.assessment.reporting import keeping_predictions
 from tenfold.studies.parts import Batch, batches
 from tenfold.studies.selection.parts import SelectionPlan
 from tenfold.studies.selection.schemas import Pick, SelectionCandidate, SelectionRequest, SelectionResult
@@ -30,12 +28,12 @@ def plan(request: SelectionRequest, table: Table | None, limits: Limits) -> Sele
     engine, design = setup.engine, _design(setup, request)
     design.check_size(1, limits)
     # The first split is the smallest of a time series. What fails there is refused now, not in the job.
-    setup.tuning.inner.split(setup.data.take(design.splits[0].train), request.seed)
+    setup.tuning.split(setup.data.take(design.splits[0].train), request.seed)
     count, shared = len(design.splits), None
     if request.inner is None:
         shared = SharedFolds.of(engine, setup.tuning.metric, design.splits, design.round_size, limits)
     if shared is None:
-        inner = setup.tuning.inner.split(setup.data.take(design.last.train), request.seed)
+        inner = setup.tuning.split(setup.data.take(design.last.train), request.seed)
         typical, fits = inner[len(inner) // 2], len(inner) * engine.fits() + 1
         seconds = 1e-3 + len(inner) * engine.seconds(None, len(typical.train), len(typical.test))
     else:
@@ -54,9 +52,10 @@ def _design(setup: Setup, request: SelectionRequest) -> ResamplingDesign:
     """By default five folds, since the inner fits grow with the square of their number."""
     data, resampling, probe = setup.data, setup.resampling, None
     if request.resampling is None and isinstance(resampling, KFold):
-        once = data.units is None and len(data) >= FIVE_FOLDS_FROM
-        resampling = KFold(k=min(OUTER_FOLDS, resampling.k), repeats=1 if once else resampling.repeats)
-        probe = KFold(k=OUTER_FOLDS, repeats=2).split(data, request.seed)[OUTER_FOLDS] if once else None
+        resampling = default_resampling(data, OUTER_FOLDS)
+        if data.units is None and len(data) >= FIVE_FOLDS_FROM:
+            resampling = KFold(k=OUTER_FOLDS)
+            probe = KFold(k=OUTER_FOLDS, repeats=2).split(data, request.seed)[OUTER_FOLDS]
     design = replace(ResamplingDesign.of(setup.engine, resampling, setup.metrics, request), probe=probe)
     return keeping_predictions(design, 1, all(each.probabilistic for each in setup.candidates))
 

@@ -15,7 +15,7 @@ from tenfold.fitting.tuning import Rule
 from tenfold.resampling import Split
 from tenfold.schemas import Estimate, Notice, finite
 from tenfold.studies.assessment import Assessment, ResamplingDesign
-from tenfold.studies.assessment.notices import grid_edges, tuning_edges
+from tenfold.studies.assessment.notices import few_units, grid_edges, tuning_edges
 from tenfold.studies.assessment.reporting import (
     assessed,
     calibration_warnings,
@@ -182,6 +182,7 @@ class SelectionPlan(Plan):
         return [
             *data_warnings(self.setup),
             *rare_classes(self.design.data, self.design.last),
+            *few_units(self.design),
             *log.diagnostics.warnings(candidates),
             *calibration_warnings(assessment, 0),
             *grid_edges(candidates, badness, [chosen] if is_best else []),
