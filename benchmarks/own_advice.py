@@ -1,7 +1,7 @@
 """Whether the bias-variance study points a caller's own model the right way, on samples of large real tables.
 
 A model counts as overfitted, or underfitted, where a simpler, or richer, setting of it gains a tenth on fresh rows. Run
-`python -m benchmarks.own_advice [development]`. The rule was developed on the four development tables only.
+`python -m benchmarks.own_advice [development]`. The rule was developed on the tables of `benchmarks.advice`.
 """
 
 import sys
@@ -21,6 +21,20 @@ from benchmarks.harness import print_table
 from tenfold import Tenfold
 
 ROWS = 500
+UNSEEN = {
+    "CPSSW8": ("AER", "earnings", "gender age region education"),
+    "Computers": ("Ecdat", "price", "speed hd ram screen cd multi premium ads trend"),
+    "loans_full_schema": ("openintro", "interest_rate", "annual_income debt_to_income term loan_amount delinq_2y"),
+    "Births": ("mosaicData", "births", "wday year day_of_year"),
+    "GSSvocab": ("carData", "vocab", "year gender nativeBorn age educ"),
+    "k401ksubs": ("wooldridge", "pira == 1", "inc marr male age fsize nettfa"),
+    "flchain": ("survival", "death == 1", "age sex kappa creatinine mgus"),
+    "mlc_churn": (
+        "modeldata",
+        "churn == 'yes'",
+        "international_plan total_day_minutes total_eve_minutes total_intl_calls number_customer_service_calls",
+    ),
+}
 POINTS_TO = dict.fromkeys(("pruning", "simpler_model", "bagging"), "overfitted")
 POINTS_TO |= dict.fromkeys(("richer_model", "boosting"), "underfitted")
 MENDED_BY = {"overfitted": "simpler_model", "underfitted": "richer_model"}
@@ -74,8 +88,8 @@ def row(label: object, found: pd.DataFrame) -> list[str]:
 
 
 def main(tables: str = "report") -> None:
-    names = DEVELOPMENT if tables == "development" else REPORT
-    found = pd.DataFrame(case for name in names for case in cases(Population(name)))
+    chosen = DEVELOPMENT | REPORT if tables == "development" else UNSEEN
+    found = pd.DataFrame(case for name in chosen for case in cases(Population(name, chosen)))
     print_table(
         ("Models", "The right way", "The wrong way", "No change of model", "The setting gained, where it was advised"),
         (row(*group) for group in [("All", found), *found.groupby("fault"), *found.groupby("model", sort=False)]),
