@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from scipy import special
@@ -27,6 +29,19 @@ def test_an_overconfident_model_of_a_rare_event_is_shown_up_with_no_settings():
     assert curve.share == pytest.approx([0.1] * 10, abs=0.03) and curve.error.lower > 0
     assert 2 * curve.smooth.error_if_calibrated < curve.smooth.error.lower < np.abs(real - said).mean()
     assert min(result.curves.decision.thresholds) == 0.001
+
+
+def test_a_curve_of_the_wrong_shape_is_shown_where_it_is_off_and_not_by_its_slope():
+    def real(said):
+        return said + 0.3 * said * (1 - said) * np.cos(2 * np.pi * said) + 0.015
+
+    rng = np.random.default_rng(0)
+    said = rng.uniform(0.02, 0.98, 20_000)
+    result = ask("classification", y_true=(rng.random(20_000) < real(said)).astype(int), y_score=said)
+    (message,) = warned(result)
+    predicted, observed = map(float, re.findall(r"0\.\d+", message))
+    assert result.metrics["calibration_slope"].value == pytest.approx(1, abs=0.1) and "slope" not in message
+    assert observed != predicted and observed == pytest.approx(real(predicted), abs=0.04)
 
 
 @pytest.mark.parametrize("design", ["plain", "groups of 5", "weights"])

@@ -156,6 +156,8 @@ def test_numbers_keep_the_digits_that_matter():
         "0",
     ]
     assert figure(Estimate(value=0.99962, lower=0.99951, upper=0.99973)) == ("0.99962", "0.99951 to 0.99973")
+    assert figure(Estimate.of(245_836_175.2, 201_806_286.1, 309_374_742.7))[0] == "246,000,000"
+    assert number(1_234_567) == "1,234,567"
     assert figure(Estimate(value=None)) == ("—", "")
     assert [percent(each) for each in (0, 0.001, 0.999, 1)] == ["0%", "<1%", ">99%", "100%"]
 

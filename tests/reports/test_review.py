@@ -56,3 +56,20 @@ def test_segments_are_shown_when_the_gated_learner_fails():
     asked = {"learners": learners, "by": ["sex"], "weak_segments": True, "gate": gate}
     found = study("error", dataset="diabetes", target="target", resampling={"method": "kfold", "k": 3}, **asked)
     assert "A fit failed" in found.finding[1] and len(table(found, "MAE of “linear” in 2 segments")) == 2
+
+
+def test_segments_are_those_of_the_model_in_the_headline():
+    truth, noise = np.random.default_rng(0).normal(size=(2, 200))
+    models = {"spiky": {"y_pred": truth + 5 * (np.arange(200) < 4)}, "steady": {"y_pred": truth + noise / 3}}
+    found = report("comparison", task="regression", y_true=truth, models=models, by={"half": ["a", "b"] * 100})
+    mae = {row["Metric"]: row for row in table(found, "Metrics")}["MAE"]
+    assert found.finding[0].startswith("“steady”") and float(mae["spiky"]) < float(mae["steady"])
+    assert "For “steady”, MAE is not clearly worse in either segment." in found.finding
+    assert [chart.name for chart in found.charts[:2]] == ["errors", "segments"] and "its RMSE is" in found.finding[1]
+
+
+def test_a_tiny_segment_does_not_squash_the_chart():
+    truth, noise = np.random.default_rng(0).normal(size=(2, 302))
+    found = report("regression", y_true=truth, y_pred=truth + noise, by={"shop": ["a", "b", "c"] * 100 + ["tiny"] * 2})
+    bars = [row for row in drawn(found.drawable()["segments"]) if "end" in row]
+    assert [row["name"] for row in bars if row["end"] < row["upper"]] == ["shop tiny"]

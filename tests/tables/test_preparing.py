@@ -145,7 +145,7 @@ def test_the_ways_of_sending_data_agree():
         ({"X": [[1], [2, 3]], "y": [1, 2]}, ["row 2"]),
         ({"X": [[1], [float("inf")]], "y": [1, 2]}, ["infinite", "row 2"]),
         ({"X": [[1], [2]], "y": ["a", "a"]}, ["one class"]),
-        ({"X": [[1], [2]], "y": ["a", "b"], "task": "regression"}, ["'a'", "not a number"]),
+        ({"X": [[1], [2]], "y": ["a", "b"], "task": "regression"}, ["'a'", "Nor is any other", "`task`"]),
         ({"X": 5, "y": [1]}, ["/X", "array"]),
     ],
 )

@@ -64,7 +64,8 @@ def by_class(scores: Floats, given: Any, labels: Labels, positive: int | None, p
     named = [labels.find(key, pointer) for key in given] if isinstance(given, dict) else None
     if columns == 1 and len(classes) == 2:
         if positive is None:
-            raise InputError(f"{pointer} is one column: set `positive` to one of {listing(classes)}.", "/positive")
+            detail = f"Which class does a high score point to? Set `positive` to one of {listing(classes)}."
+            raise InputError(detail, "/positive")
         if named not in (None, [positive]):
             raise InputError(f"{pointer} has no column for the positive class {listing([classes[positive]])}.", pointer)
         _refuse_negative_column(given, classes[1 - positive], pointer)

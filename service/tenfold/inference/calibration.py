@@ -21,6 +21,8 @@ from tenfold.schemas import Estimate, Notice, Result, finite, omitted
 WARNING_LEVEL = 0.01
 """Stricter than the usual 5%, because the test runs unasked on every model."""
 
+_NEAR_IDEAL = 0.1
+"""A warning quotes no slope or ratio this near 1, since that would not show the reader what is wrong."""
 _POINTS = np.linspace(0.005, 0.995, 50)
 _EVENTS_FOR_MORE_KNOTS = (30, 100, 1_000)
 _KNOTS: tuple[list[float], ...] = ([], [0.1, 0.5, 0.9], [0.05, 0.35, 0.65, 0.95], [0.05, 0.275, 0.5, 0.725, 0.95])
@@ -151,16 +153,30 @@ class Calibration:
         if self.p_value is None or self.p_value >= WARNING_LEVEL:
             return []
         slope, ratio = (finite(float(metric.value(self.sample))) for metric in (SLOPE, OBSERVED_EXPECTED))
-        whose = "" if self.two_classes else " of the likeliest class"
-        figures = "" if slope is None else f" The calibration slope is {slope:.2f}, where 1 is ideal."
-        figures += (
-            "" if ratio is None or self.sample.rows.positive is None else f" Observed over expected is {ratio:.2f}."
+        named = {"The calibration slope": slope, "Observed over expected": ratio}
+        if self.sample.rows.positive is None:
+            del named["Observed over expected"]
+        figures = "".join(
+            f" {figure} is {value:.2f}, where 1 is ideal."
+            for figure, value in named.items()
+            if value is not None and abs(value - 1) > _NEAR_IDEAL
         )
+        whose = "" if self.two_classes else " of the likeliest class"
         message = (
-            f"The probabilities{whose} are off by more than chance explains.{figures} Recalibrate them before reading "
-            "them as risks, unless the gap is too small to matter."
+            f"The probabilities{whose} are off by more than chance explains.{self._clearest_gap()}{figures} "
+            "Recalibrate them before reading them as risks, unless the gap is too small to matter."
         )
         return [Notice(code="miscalibrated", message=f"{name[:60]}: {message}" if name else message)]
+
+    def _clearest_gap(self) -> str:
+        """A sentence on the point where the diagonal lies furthest outside the curve's band."""
+        if (curve := self.smooth(0.95)) is None:
+            return ""
+        said = np.array(curve.predicted)
+        place = np.maximum(said - (curve.upper or curve.observed), (curve.lower or curve.observed) - said).argmax()
+        predicted, observed = curve.predicted[place], curve.observed[place]
+        digits = max(2, -math.floor(math.log10(max(abs(observed - predicted), 1e-6))))
+        return f" Where they say {predicted:.{digits}f}, the observed share is about {observed:.{digits}f}."
 
     @np.errstate(all="ignore")
     def smooth(self, confidence: float | None) -> SmoothCalibration | None:

@@ -11,6 +11,7 @@ from tenfold.inference.decision import DecisionCurve
 from tenfold.metrics import METRICS
 from tenfold.reports import charts
 from tenfold.reports.charts import Line, Point
+from tenfold.reports.comparing import overlap
 from tenfold.reports.report import Cell, Chart, ReportTable
 from tenfold.reports.tables import grid
 from tenfold.reports.wording import heading, number, probability, stated
@@ -62,7 +63,7 @@ def decision_chart(curve: DecisionCurve | None, whose: str = "") -> list[Chart]:
 
 
 def risk_findings(curves: Curves | None, metrics: Mapping[str, Estimate]) -> list[str]:
-    """A sentence on calibration and one on the decision curve. Results of release 0.1 have neither."""
+    """On calibration, with the figures that are clearly off, and on the decision curve. Release 0.1 had neither."""
     if curves is None or curves.calibration is None or (smooth := curves.calibration.smooth) is None:
         return []
     gaps = (
@@ -73,10 +74,11 @@ def risk_findings(curves: Curves | None, metrics: Mapping[str, Estimate]) -> lis
     if smooth.p_value is not None:
         shown = "are miscalibrated" if smooth.p_value < WARNING_LEVEL else "are not clearly miscalibrated"
         opening = f"The probabilities {shown}:"
+    ideals = {name: METRICS[name].ideal for name in _FIGURES if name in metrics}
     calibration = f"{opening} {gaps}" + "".join(
-        f" {heading(name)} is {stated(metrics[name])}; the ideal is {METRICS[name].ideal:g}."
-        for name in _FIGURES
-        if name in metrics and metrics[name].value is not None
+        f" {heading(name)} is {stated(metrics[name])}; the ideal is {ideal:g}."
+        for name, ideal in ideals.items()
+        if not overlap(metrics[name], Estimate.of(ideal, ideal, ideal))
     )
     return [calibration] if curves.decision is None else [calibration, _decision_finding(curves.decision)]
 

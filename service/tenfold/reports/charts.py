@@ -1,6 +1,7 @@
 """Vega-Lite specs. Each is narrow enough to read on a phone, and is empty where there is nothing to draw."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from statistics import median
 from typing import Any, NamedTuple
 
 from tenfold.reports.names import distinct
@@ -121,16 +122,33 @@ def intervals(
         {"name": name, "value": each.value, "lower": each.lower, "upper": each.upper}
         for name, (_, each) in zip(names, known, strict=True)
     ]
-    bounded = [row for row in rows if None not in row.values()]
+    bounded, arrows = _cut_short(rows, reference)
     x, mark = _amount("value", title, padding=8), {"color": BLUE, "yOffset": 7}
     layers = [
-        _layer(bounded, mark | {"type": "bar", "size": 3}, x=x | {"field": "lower"}, x2={"field": "upper"}),
+        _layer(bounded, mark | {"type": "bar", "size": 3}, x=x | {"field": "start"}, x2={"field": "end"}),
         _layer(rows, mark | {"type": "circle", "size": 100, "opacity": 1}, x=x),
     ]
+    for side, ends in arrows.items():
+        head = {"type": "point", "shape": f"triangle-{side}", "filled": True, "size": 120, "opacity": 1}
+        layers += [_layer(ends, mark | head, x=x)] if ends else []
     if reference is not None:
         rule = {"type": "rule", "color": VERMILION, "strokeDash": [4, 3]}
         layers.insert(0, _layer([{"value": reference}], rule, x=x, y=None))
     return _named_rows(names, [figure(each)[0] for _, each in known], *layers)
+
+
+def _cut_short(rows: list[Spec], reference: float | None) -> tuple[list[Spec], dict[str, list[Spec]]]:
+    """The bars, and arrowheads by side. As in a forest plot, one so long that it would squash the rest is cut."""
+    if not (bars := [row for row in rows if None not in row.values() and row["lower"] < row["upper"]]):
+        return [], {}
+    marked = [row["value"] for row in rows] + ([] if reference is None else [reference])
+    reach = max(max(marked) - min(marked), 2 * median(row["upper"] - row["lower"] for row in bars))
+    left, right = min(marked) - reach, max(marked) + reach
+    arrows = {
+        "left": [{"name": row["name"], "value": left} for row in bars if row["lower"] < left],
+        "right": [{"name": row["name"], "value": right} for row in bars if row["upper"] > right],
+    }
+    return [row | {"start": max(row["lower"], left), "end": min(row["upper"], right)} for row in bars], arrows
 
 
 def stacks(bars: Sequence[tuple[str, Estimate, Mapping[str, float]]], colours: Mapping[str, str], title: str) -> Spec:

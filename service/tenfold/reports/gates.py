@@ -1,6 +1,7 @@
 """A gate's verdict in words, with a chart of each limit and a table of every check."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from tenfold.evaluation.review.schemas import GateResult, RuleVerdict
 from tenfold.reports import charts
@@ -31,7 +32,9 @@ def gate_finding(gate: GateResult) -> list[str]:
 
 
 def _told(rule: RuleVerdict, gate: GateResult) -> str:
-    what = _figure_name(rule, gate) + (f" for {quoted(rule.segment.description)}" if rule.segment else "")
+    what = _figure_name(rule, gate)
+    if rule.segment:
+        what = f"For {quoted(rule.segment.description)}, {_figure_name(rule, gate, term)}"
     if rule.value is None:
         return f"{what} is undefined."
     end, bound = ("best", rule.best_case) if rule.verdict == "fail" else ("worst", rule.bound)
@@ -47,8 +50,8 @@ def _digits(rule: RuleVerdict) -> int:
     return next(apart, 8)
 
 
-def _figure_name(rule: RuleVerdict, gate: GateResult) -> str:
-    return heading(rule.metric) + ("" if rule.margin is None else f" less that of {quoted(gate.reference)}")
+def _figure_name(rule: RuleVerdict, gate: GateResult, spell: Callable[[str], str] = heading) -> str:
+    return spell(rule.metric) + ("" if rule.margin is None else f" minus that of {quoted(gate.reference)}")
 
 
 def _limit(rule: RuleVerdict) -> str:
@@ -87,7 +90,7 @@ def gate_table(gate: GateResult, source: ReportContext) -> ReportTable:
     def row(rule: RuleVerdict) -> list[Entry]:
         figures = (Cell(number(each, _digits(rule))) for each in (rule.value, rule.bound, rule.best_case))
         needed = Cell(number(rule.rows_needed), reason=rule.reason) if rule.verdict == "inconclusive" else None
-        check = f"{_figure_name(rule, gate)} {_limit(rule)}"
+        check = f"{_figure_name(rule, gate)}: {_limit(rule)}"
         return [check, short(_where(rule)), rule.verdict, *figures, Cell(f"{rule.n:,}"), needed]
 
     verdicts = Counter(_PAST[each.verdict] for each in gate.rules)

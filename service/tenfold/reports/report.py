@@ -97,6 +97,8 @@ class Report:
     charts: Sequence[Chart]
     tables: Sequence[ReportTable]
     warnings: Sequence[Notice]
+    leader: str = ""
+    """Of several models, the one that the finding is about."""
 
     @property
     def cautions(self) -> list[str]:

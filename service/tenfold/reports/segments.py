@@ -49,7 +49,10 @@ class SegmentView:
             )
         elif tested := sum(self._figures(each).gaps[self.metric].p_adjusted is not None for each in self.segments):
             rest = f", though it can be tested in only {tested:,}" if tested < len(self.segments) else ""
-            yield f"{named} is not clearly worse in any of the {count(len(self.segments), 'segment')}{rest}."
+            where = (
+                "either segment" if len(self.segments) == 2 else f"any of the {count(len(self.segments), 'segment')}"
+            )
+            yield f"{named} is not clearly worse in {where}{rest}."
         yield from self._selection()
         yield from self._overtaken()
 
@@ -68,25 +71,19 @@ class SegmentView:
         metric = KNOWN_METRICS[self.metric]
         for segment, pair in self._differences() if metric.monotone else ():
             ahead, behind = (pair.a, pair.b) if ((pair.value or 0) > 0) == metric.higher_is_better else (pair.b, pair.a)
-            if behind == self.model and pair.p_adjusted is not None and pair.p_adjusted < 1 - self.source.confidence:
+            if behind == self.model and self._is_clear(pair.p_adjusted):
                 yield f"For {quoted(segment.description)}, {quoted(ahead)} clearly beats {quoted(behind)}."
                 return
 
-    def charts(self) -> list[Chart]:
+    def chart(self) -> Chart:
         shown = self.segments if len(self.segments) <= charts.MOST_BARS else self._worst_first()
         bars = [(each.description, self._figures(each).metrics[self.metric]) for each in shown]
-        caption = (
-            f"{quoted(self.model)}. " * bool(self.model) + "The dashed line is all rows." + self.source.key("Bars")
-        )
-        caption += only(charts.MOST_BARS, len(bars), "worst")
+        caption = "The dashed line is all rows." + self.source.key("Bars") + only(charts.MOST_BARS, len(bars), "worst")
         spec = charts.intervals(bars, axis(self.metric), self.overall.value)
-        return [Chart("segments", f"{heading(self.metric)} in each segment", caption, spec)]
+        return Chart("segments", f"{heading(self.metric)}{self._of_model} in each segment", caption, spec)
 
     def tables(self) -> list[ReportTable]:
-        whose, metrics = (
-            f" of {quoted(self.model)}" if self.model else "",
-            list(self._figures(self.segments[0]).metrics),
-        )
+        metrics = list(self._figures(self.segments[0]).metrics)
         metrics = metrics if len(metrics) <= _MOST_METRICS else [each for each in metrics if each in MAIN_METRICS]
         leading: list[list[Entry]] = []
         others = []
@@ -97,12 +94,12 @@ class SegmentView:
             others.append((each.description, {name: own.metrics[name] for name in metrics if name != self.metric}))
         return [
             grid(
-                f"{heading(self.metric)}{whose} in {count(len(leading), 'segment')}",
+                f"{heading(self.metric)}{self._of_model} in {count(len(leading), 'segment')}",
                 ["Segment", "Rows", heading(self.metric), "Gap to the other rows", "Adjusted p"],
                 leading,
                 "The adjusted p-value allows for the number of segments; the intervals do not.",
             ),
-            figures_table(f"Other metrics{whose} in each segment", "Segment", others if others[0][1] else []),
+            figures_table(f"Other metrics{self._of_model} in each segment", "Segment", others if others[0][1] else []),
             grid(
                 f"Differences in {term(self.metric)} in each segment",
                 ["Segment", "Pair", "Difference", "Adjusted p"],
@@ -113,17 +110,20 @@ class SegmentView:
             ),
         ]
 
+    @property
+    def _of_model(self) -> str:
+        return f" of {quoted(self.model)}" if self.model else ""
+
     def _figures(self, segment: Segment) -> SegmentFigures:
         return figures_by_model(segment)[self.model]
 
     def _clear_gap(self, segment: Segment, metric: str) -> float:
         """0 unless the adjusted test shows one."""
         gap = self._figures(segment).gaps.get(metric)
-        return (
-            gap.value or 0.0
-            if gap and gap.p_adjusted is not None and gap.p_adjusted < 1 - self.source.confidence
-            else 0.0
-        )
+        return (gap.value or 0.0) if gap and self._is_clear(gap.p_adjusted) else 0.0
+
+    def _is_clear(self, p: float | None) -> bool:
+        return p is not None and p < 1 - self.source.confidence
 
     def _worst_first(self) -> list[Segment]:
         scores = {str(place): self._figures(each).metrics[self.metric] for place, each in enumerate(self.segments)}
@@ -161,20 +161,16 @@ def weak_finding(weak: Sequence[WeakSegment]) -> str:
     )
 
 
-def weak_chart(weak: Sequence[WeakSegment], source: ReportContext) -> list[Chart]:
-    if not weak:
-        return []
+def weak_chart(weak: Sequence[WeakSegment], source: ReportContext) -> Chart:
     several = len({each.model for each in weak}) > 1
     bars = [(f"{each.model}: " * several + each.description, each.gap) for each in weak]
-    caption = f"Each less all other rows, on the half that the search had not seen. Bars are {source.interval}s."
-    return [
-        Chart("weak-segments", "Weak segments", caption, charts.intervals(bars, f"Gap in {term(weak[0].metric)}", 0))
-    ]
+    caption = "Each minus all other rows, on the half that the search had not seen." + source.key("Bars")
+    return Chart("weak-segments", "Weak segments", caption, charts.intervals(bars, f"Gap in {term(weak[0].metric)}", 0))
 
 
 def weak_table(weak: Sequence[WeakSegment]) -> ReportTable:
     return grid(
-        f"Weak segments, by {term(weak[0].metric)}" if weak else "",
+        f"Weak segments, by {term(weak[0].metric)}",
         ["Rule", "Model", "Rows", "Tested", "Inside", "Elsewhere", "Gap", "Adjusted p"],
         (
             [

@@ -54,14 +54,16 @@ def heading(name: str) -> str:
 
 
 def number(value: float | None, digits: int = 3, beside: float = 0) -> str:
-    """It takes the notation of a larger number that it stands `beside`."""
+    """It takes the notation of a larger number that it stands `beside`. Millions keep only their `digits`."""
     if value is None:
         return MISSING
     small = value == 0 or max(abs(value), beside) < 1e9
     if float(value).is_integer() and small:
         return f"{int(value):,}".replace("-", "−")
-    plain = small and abs(value) >= 1e-4
-    text = f"{value:,.{max(digits - 1 - _magnitude(value), 0)}f}" if plain else f"{value:.{digits - 1}e}"
+    plain, places = small and abs(value) >= 1e-4, digits - 1 - _magnitude(value)
+    if plain and abs(value) >= 1e6:
+        value = round(value, places)
+    text = f"{value:,.{max(places, 0)}f}" if plain else f"{value:.{digits - 1}e}"
     return text.replace("-", "−")
 
 
@@ -90,6 +92,13 @@ def stated(estimate: Estimate, interval: str = "") -> str:
     if estimate.value is None:
         return "undefined"
     return f"{value} ({f'{interval} {bounds}'.strip()})" if bounds else value
+
+
+def in_units(leading: str, metrics: Mapping[str, Estimate]) -> str:
+    """For a finding that leads with the MSE, whose squared units mean little to a reader."""
+    if leading != "mse" or (root := metrics.get("rmse")) is None or root.value is None:
+        return ""
+    return f"In the target's own units, its RMSE is {stated(root)}."
 
 
 def percent(share: float) -> str:

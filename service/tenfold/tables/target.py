@@ -64,7 +64,8 @@ def read_target(spec: DataSpec, fields: Fields, task_hint: Task | None = None) -
     if (spec.task or task_hint or infer_task(column)) == "classification":
         labels = code_labels([column], fields.limits)
         return Target(column, labels, labels.codes[0])
-    numbers = only_numbers(column, "If the target holds classes, use learners that classify.")
+    remedy = 'set `task` to "classification"' if spec.task else "use learners that classify, as `logistic` does"
+    numbers = only_numbers(column, f"If the target holds classes, {remedy}.")
     refuse_infinite(column, numbers)
     return Target(column, None, numbers)
 

@@ -20,6 +20,7 @@ BITS, PETS, PRICES = [0, 1, 0, 1], ["cat", "dog", "cat", "dog"], [10.5, 12.0, 31
             [(".pred_class", {"cat": ".pred_cat", "dog": ".pred_dog"})],
         ),
         ({"y": BITS, "model_0": P, "model_1": P}, "y", [(None, "model_0"), (None, "model_1")]),
+        ({"y": BITS, "age": PRICES, "Risk (new)": P, "brisket": Q}, "y", [(None, "Risk (new)")]),
         ({"price": PRICES, "forecast": PRICES}, "price", [("forecast", None)]),
         ({"age": PRICES, "churn": BITS, "prediction": BITS}, None, []),
         ({"credit_score": PRICES, "model_year": BITS, "predator": PETS, "share": P, "target": BITS}, "target", []),

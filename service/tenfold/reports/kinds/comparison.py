@@ -8,7 +8,7 @@ from tenfold.metrics import METRICS
 from tenfold.reports.comparing import best_first, comparison_charts, leading_metric, no_better_than_baseline, verdict
 from tenfold.reports.report import Report, ReportContext, ReportTable
 from tenfold.reports.tables import differences_grids, figures_table, grid
-from tenfold.reports.wording import count, heading, short
+from tenfold.reports.wording import count, heading, in_units, short
 from tenfold.schemas import Estimate
 
 
@@ -18,16 +18,19 @@ def report(result: ComparisonResult, source: ReportContext) -> Report:
     metric = leading_metric(shared, source, "roc_auc" if _only_ranks_tell(result, shared, source) else shared[0])
     scores = {name: model.metrics.get(metric, Estimate(value=None)) for name, model in result.models.items()}
     rows = [(name, result.models[name].metrics) for name, _ in best_first(scores, metric)]
+    finding, _ = verdict(scores, result.differences, metric, source, result.warnings)
+    finding[1] = f"{finding[1]} {in_units(metric, rows[0][1])}".strip()
     return Report(
         "Model comparison",
         f"{count(len(result.models), 'model')} · {count(result.n, 'row')}",
-        [*verdict(scores, result.differences, metric, source, result.warnings)[0], _by_brier(result, metric, source)],
+        [*finding, _by_brier(result, metric, source)],
         comparison_charts(scores, result.differences, metric, source),
         [
             _metrics_grid(rows, metric),
             *differences_grids(result.differences, metric, rows[0][0]),
         ],
         result.warnings,
+        rows[0][0],
     )
 
 

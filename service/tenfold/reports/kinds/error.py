@@ -6,7 +6,7 @@ from tenfold.reports.comparing import axis, best_first, comparison_charts, leadi
 from tenfold.reports.predictions import out_of_sample_charts
 from tenfold.reports.report import Cell, Report, ReportContext, ReportTable
 from tenfold.reports.tables import Entry, differences_grids, figures_table, grid
-from tenfold.reports.wording import heading, percent, quoted, settings, stated
+from tenfold.reports.wording import heading, in_units, percent, quoted, settings, stated
 from tenfold.schemas import Estimate
 from tenfold.studies.error import ErrorCandidate, ErrorResult
 
@@ -21,6 +21,8 @@ def report(result: ErrorResult, source: ReportContext) -> Report:
     ranked = [by_name[name] for name, _ in best_first(scores, metric)]
     baselines = [each.name for each in ranked if each.type == "baseline"]
     finding, wins = verdict(scores, result.differences, metric, source, result.warnings, baselines)
+    leader = next((each for each in ranked if each.type != "baseline"), ranked[0])
+    finding[1] = f"{finding[1]} {in_units(metric, leader.metrics)}".strip()
     luck: list[list[Entry]] = []
     if (best := result.best) and best.corrected.value is not None and stated(best.corrected) != stated(best.score):
         luck.append([best.name, best.score, best.corrected])
@@ -86,6 +88,7 @@ def report(result: ErrorResult, source: ReportContext) -> Report:
             *setup_grids(result.data, result.candidates),
         ],
         result.warnings,
+        leader.name,
     )
 
 

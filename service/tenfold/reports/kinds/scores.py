@@ -44,6 +44,7 @@ def report(result: ScoresResult, source: ReportContext) -> Report:
             *differences_grids(result.differences, metric, ranked[0][0]),
         ],
         result.warnings,
+        ranked[0][0],
     )
 
 

@@ -9,7 +9,7 @@ from tenfold.reports.comparing import axis, best_first, no_better_than_baseline
 from tenfold.reports.predictions import out_of_sample_charts
 from tenfold.reports.report import Cell, Chart, Report, ReportContext, ReportTable
 from tenfold.reports.tables import MOST_ROWS, Entry, grid, metrics_grid
-from tenfold.reports.wording import count, heading, number, only, percent, quoted, settings, stated, term
+from tenfold.reports.wording import count, heading, in_units, number, only, percent, quoted, settings, stated, term
 from tenfold.schemas import Estimate
 from tenfold.studies.selection import Pick, SelectionCandidate, SelectionResult
 
@@ -122,11 +122,12 @@ def _finding(
         yield honest.reason or ""
     else:
         yield f"{opening} On new rows, expect its {metric} to be {stated(honest, source.interval)}."
+        yield in_units(result.select_by, result.metrics)
         naive = number(result.optimism.naive)
         caution = (
             "" if naive == number(honest.value) else f" The score that made the pick, {naive}, is not one to report."
         )
-        yield f"That assesses the whole procedure of picking and fitting, on rows that took no part in it.{caution}"
+        yield f"This assesses the whole procedure of picking and fitting, on rows that took no part in it.{caution}"
     if tuned := _tuned(result.chosen, candidate):
         yield f"It was tuned to {tuned}."
     if rivals and result.rule == "one_se":
