@@ -58,6 +58,13 @@ def test_a_rare_class_is_judged_by_its_ranking_unless_the_caller_chose_the_thres
     assert report("comparison", y_true=truth, models=models).finding[0] == "“good” is clearly best by ROC AUC."
 
 
+def test_scores_for_the_other_class_are_not_blamed_on_the_data():
+    truth, risks = ["no", "yes"] * 50, np.tile([0.2, 0.7], 50) + np.linspace(0, 0.1, 100)
+    models = {"a": {"y_score": risks}, "b": {"y_score": risks**2}}
+    found = report("comparison", y_true=truth, models=models, positive="no")
+    assert found.subject.endswith("“no” is positive") and any("wrong way" in each.message for each in found.warnings)
+
+
 def test_predictions_on_another_scale_are_not_blamed_on_the_data():
     assert "same scale" in report("regression", y_true=TRUTH + 99, y_pred=np.log(TRUTH + 99)).warnings[-1].message
 

@@ -21,7 +21,6 @@ _PREDICTION = re.compile(
     r"(.+_)?(pred(s|ict|icted|ictions?)?|y?hat|ypred|forecast|fitted|prob(s|as?|ability|abilities)?|logits?)(_.+)?"
     r"|(y_)?scores?|estimate|model(_([a-z]|v?_?\d+|new|old))"
 )
-_SCORE = re.compile(r"score|(^|_)risk(_|$)")
 _FILLERS = re.compile(r"y|p|pred.*|y?hat|prob.*|logits?|scores?|class|label")
 _MOST_MODELS = 5
 _SAMPLED_ROWS = 10_000
@@ -105,14 +104,16 @@ def _numbers(table: Table, name: str) -> Floats | None:
 
 
 def _predictions(columns: list[_Column]) -> list[_Column]:
-    """Those named so. Failing that, probabilities under any name, where the table holds little else."""
+    """Those named so. Failing that, probabilities: all where the table holds little else, or those called risks."""
     named = [
-        each for each in columns if _PREDICTION.fullmatch(each.key) or (_SCORE.search(each.key) and each.is_probability)
+        each for each in columns if _PREDICTION.fullmatch(each.key) or ("score" in each.key and each.is_probability)
     ]
     fractional = [each for each in columns if each.is_fractional]
-    if named or not len(columns) / 3 <= len(fractional) <= _MOST_MODELS:
+    if named:
         return named
-    return fractional if all(each.is_probability for each in fractional) else []
+    if len(columns) / 3 <= len(fractional) <= _MOST_MODELS and all(each.is_probability for each in fractional):
+        return fractional
+    return [each for each in fractional if each.is_probability and "risk" in each.key.split("_")]
 
 
 def _scores_by_class(columns: list[_Column], classes: Sequence[Label]) -> Iterator[tuple[str, dict[str, str]]]:

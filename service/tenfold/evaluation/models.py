@@ -39,6 +39,8 @@ def _cause(metric: Metric, estimates: Sequence[Mapping[str, Estimate]]) -> str:
     """Why no model beats a constant, where their other figures show that it is not for want of signal."""
     if metric.needs == "predictions" and any(ranks_rows(own) for own in estimates):
         return "Yet the scores rank the rows better than chance, so judge them by roc_auc, or choose another threshold."
+    if all((auc := own.get("roc_auc")) and auc.upper is not None and auc.upper < 0.5 for own in estimates):
+        return "The scores rank the rows the wrong way round. Check which class is `positive`."
     if all((r2 := own.get("r2")) and (r2.upper or 0) < -1 for own in estimates):
         return "The errors are far larger than the truth's spread. Check that both have the same scale and row order."
     return ""

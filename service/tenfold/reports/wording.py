@@ -17,6 +17,7 @@ _NAMES = {
     "roc_auc": "ROC AUC",
     "roc_auc_ovo": "pairwise ROC AUC",
     "partial_auc": "partial AUC",
+    "auc_below_half": "AUC below half",
     "brier": "Brier score",
     "observed_expected": "observed over expected",
     "kappa_quadratic": "quadratic kappa",

@@ -70,8 +70,8 @@ def stray_word(column: Column, numbers: Numbers, remedy: str = "") -> InputError
     found = f"has {str(word)[:60]!r} in {column.distinct().first_row(word)}, which is not a number."
     if _PRINTED_ARRAY.match(str(word)):
         return column.error(f"{found} It is a printed array: save its plain numbers, each in a column of its own.")
-    if remedy and np.isnan(numbers.values).all():
-        return column.error(f"{found} Nor is any other cell. {remedy}")
+    if np.isnan(numbers.values).all():
+        return column.error(f"{found} Nor is any other cell. {remedy or 'Give a column of numbers.'}")
     return column.error(
         f"{found} Correct it, or list it in `na_values` if it means missing. {remedy}".rstrip(), na_values=[str(word)]
     )

@@ -8,7 +8,7 @@ from tenfold.metrics import METRICS
 from tenfold.reports.comparing import best_first, comparison_charts, leading_metric, no_better_than_baseline, verdict
 from tenfold.reports.report import Report, ReportContext, ReportTable
 from tenfold.reports.tables import differences_grids, figures_table, grid
-from tenfold.reports.wording import count, heading, in_units, short
+from tenfold.reports.wording import count, heading, in_units, quoted, short
 from tenfold.schemas import Estimate
 
 
@@ -20,9 +20,11 @@ def report(result: ComparisonResult, source: ReportContext) -> Report:
     rows = [(name, result.models[name].metrics) for name, _ in best_first(scores, metric)]
     finding, _ = verdict(scores, result.differences, metric, source, result.warnings)
     finding[1] = f"{finding[1]} {in_units(metric, rows[0][1])}".strip()
+    facts = [count(len(result.models), "model"), count(result.n, "row")]
+    facts += [] if result.positive is None else [f"{quoted(result.positive)} is positive"]
     return Report(
         "Model comparison",
-        f"{count(len(result.models), 'model')} · {count(result.n, 'row')}",
+        " · ".join(facts),
         [*finding, _by_brier(result, metric, source)],
         comparison_charts(scores, result.differences, metric, source),
         [
