@@ -64,7 +64,7 @@ def test_segments_are_those_of_the_model_in_the_headline():
     found = report("comparison", task="regression", y_true=truth, models=models, by={"half": ["a", "b"] * 100})
     mae = {row["Metric"]: row for row in table(found, "Metrics")}["MAE"]
     assert found.finding[0].startswith("“steady”") and float(mae["spiky"]) < float(mae["steady"])
-    assert "For “steady”, MAE is not clearly worse in either segment." in found.finding
+    assert "For “steady”, MAE is not clearly worse in either segment than elsewhere." in found.finding
     assert [chart.name for chart in found.charts[:2]] == ["errors", "segments"] and "its RMSE is" in found.finding[1]
 
 

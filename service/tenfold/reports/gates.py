@@ -24,7 +24,10 @@ def gate_finding(gate: GateResult) -> list[str]:
     if gate.verdict == "fail":
         return [f"{who} fails the gate{share}.", _told(deciding[0], gate)]
     hardest = max(deciding, key=lambda each: (each.rows_needed or float("inf")) / each.n)
-    more = hardest.rows_needed and f"About {hardest.rows_needed:,} such rows should settle it; there are {hardest.n:,}."
+    more = (
+        hardest.rows_needed
+        and f"About {hardest.rows_needed:,} such rows should settle this check; there are {hardest.n:,}."
+    )
     headline = (
         f"The gate is inconclusive{share}: this data neither passes nor fails {who if gate.candidate else 'the model'}."
     )

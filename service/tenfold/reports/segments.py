@@ -52,7 +52,7 @@ class SegmentView:
             where = (
                 "either segment" if len(self.segments) == 2 else f"any of the {count(len(self.segments), 'segment')}"
             )
-            yield f"{named} is not clearly worse in {where}{rest}."
+            yield f"{named} is not clearly worse in {where} than elsewhere{rest}."
         yield from self._selection()
         yield from self._overtaken()
 
