@@ -107,7 +107,17 @@ def test_no_row_is_encoded_by_its_own_group_or_copy(grouped):
     else:
         train = np.unique(data.X[:, 0], return_index=True)[1].repeat(4)
     encoded, _ = target_encoded(data, train, train[:0], Coding(targeted=(0,)), 0)
-    assert len(np.unique(encoded)) == 5  # Only the mean of each fold's other rows.
+    assert not encoded.any()
+
+
+def test_levels_that_training_sees_once_do_not_turn_the_predictions_round():
+    data = shops(400, 100)
+    train = np.unique(data.X[:, 0], return_index=True)[1]
+    split = Split(train, np.setdiff1d(np.arange(400), train))
+    with_shop, without = (
+        engine_for(["linear", {"type": "linear", "features": ["x"]}], data).predict([split]).test.values
+    )
+    np.testing.assert_allclose(with_shop, without)
 
 
 def test_which_categories_are_too_wide_for_one_hot_columns():

@@ -115,3 +115,9 @@ def test_refusals(settings, pointer):
     with pytest.raises(InputError) as refusal:
         study(X=line(40).X, y=line(40).y, learners=["linear"], **settings)
     assert refusal.value.pointer == pointer
+
+
+def test_the_training_error_counts_a_rare_class_at_the_end_of_the_table():
+    y = (np.arange(1500) >= 1494).astype(int)
+    body = {"X": np.arange(1500.0)[:, None].tolist(), "y": y.tolist(), "learners": ["baseline"], "train_size": [1.0]}
+    assert study(**body).candidates[0].train_metrics["error_rate"].value == pytest.approx(6 / 1500, rel=0.25)

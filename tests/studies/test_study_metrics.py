@@ -84,3 +84,17 @@ def test_the_quantile_reaches_the_fresh_samples_of_a_simulation():
 def test_what_cannot_be_ranked_is_refused(body, message):
     with pytest.raises(InputError, match=message):
         run_study("error", body)
+
+
+@pytest.mark.parametrize("kind", ["error", "selection"])
+def test_a_model_that_only_lacks_the_threshold_for_its_costs_is_told_it(kind):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(600, 1))
+    body = {"X": x.tolist(), "y": (x[:, 0] + rng.normal(size=600) > 1).tolist(), "learners": ["logistic"]}
+
+    def said(**fields):
+        warnings = run_study(kind, body | {"costs": [[0, 1], [7, 0]]} | fields).result.warnings
+        return "".join(each.message for each in warnings if each.code == "no_better_than_baseline")
+
+    assert said().endswith("set it to 0.125.")
+    assert not said(threshold=0.125)

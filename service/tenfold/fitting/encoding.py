@@ -82,8 +82,26 @@ def target_encoded(data: Dataset, train: Ints, query: Ints, coding: Coding, seed
     def codes(rows: Ints) -> Ints:
         return np.nan_to_num(data.X[rows[:, None], coding.targeted], nan=-1).astype(np.int64)
 
-    trained = encoder.fit_transform(codes(train), y)
-    return trained, encoder.transform(codes(query)) if len(query) else trained[:0]
+    trained = encoder.fit_transform(levels := codes(train), y)
+    queried = encoder.transform(codes(query)) if len(query) else trained[:0]
+    idle = np.repeat(_each_level_in_one_fold(levels, folds), trained.shape[1] // len(coding.targeted))
+    trained[:, idle] = queried[:, idle] = 0
+    return trained, queried
+
+
+def _each_level_in_one_fold(levels: Ints, folds: list[tuple[Ints, Ints]]) -> Bools:
+    """Such a column is encoded by the other folds' means alone, which fall as a row's own target rises.
+
+    A model would learn that slope, and apply it to the real encodings of the rows that it predicts.
+    """
+    fold_of_row, fold_of_level = np.empty(len(levels), np.int8), np.empty(levels.max() + 2, np.int8)
+    for fold, (_, rows) in enumerate(folds):
+        fold_of_row[rows] = fold
+    found = np.empty(levels.shape[1], dtype=bool)
+    for place, column in enumerate(levels.T):
+        fold_of_level[column] = fold_of_row
+        found[place] = np.array_equal(fold_of_level[column], fold_of_row)
+    return found
 
 
 @kernel(

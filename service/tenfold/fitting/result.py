@@ -14,6 +14,9 @@ from tenfold.metrics.predictions import OUTPUTS, Predictions
 from tenfold.resampling import Drawn, Folds, Split, tested_rows
 from tenfold.tables.dataset import Dataset
 
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+"""The fractions of its multiples spread evenly from 0 to 1."""
+
 
 @dataclass(frozen=True)
 class ResampleResult:
@@ -70,14 +73,20 @@ class ResampleResult:
 
 
 def training_rows(splits: Sequence[Split], keys: bool | Container[int], limit: int | None) -> dict[int, Ints]:
-    """The training rows to predict, by the place of each split that has any: all, or `limit` evenly spaced ones."""
+    """The training rows to predict, by the place of each split that has any: all, or `limit` evenly spaced ones.
+
+    Each split's systematic sample has another start, so that together they miss no row, such as a rare class's.
+    """
     if keys is False:
         return {}
     chosen = {}
     for place, key in enumerate(_keys(splits)):
         if keys is True or key in keys:
             rows = splits[place].train
-            chosen[place] = rows if limit is None or len(rows) <= limit else rows[np.arange(limit) * len(rows) // limit]
+            if limit is not None and len(rows) > limit:
+                start = int(key * _GOLDEN_RATIO % 1 * len(rows))
+                rows = rows[(start + np.arange(limit) * len(rows)) // limit]
+            chosen[place] = rows
     return chosen
 
 

@@ -111,7 +111,7 @@ class Models(ABC):
         message = (
             f"Always predicting the {guess} gives {metric.name} {level:.4g}. Not clearly better than that: {named}."
         )
-        if len(weak) == len(shown) and metric.name != "expected_cost":  # A poor threshold can be the cause.
+        if len(weak) == len(shown) and (cause or metric.name != "expected_cost"):  # A poor threshold can be the cause.
             message += f" {cause or 'There may be little to predict, or too few rows to show it.'}"
         models = [names[index] for index in weak if names[index]] or None
         return [Notice(code="no_better_than_baseline", message=message, models=models, metric=metric.name)]

@@ -48,9 +48,11 @@ def rare_classes(data: Dataset, split: Split) -> list[Notice]:
     if not len(rare):
         return []
     noun = "rows" if data.groups is None else "groups"
+    names, least, most = listing(data.classes[place] for place in rare), sizes[rare].min(), sizes[rare].max()
+    subject = f"Class {names} occurs" if len(rare) == 1 else f"Each of the classes {names} occurs"
     message = (
-        f"Class {listing(data.classes[place] for place in rare)} occurs in only {listing(sizes[rare].tolist())} "
-        f"{noun}, so some splits lack it. Metrics such as roc_auc rest on the folds that hold it. "
+        f"{subject} in only {least if least == most else f'{least} to {most}'} {noun}, so some splits lack it. "
+        "Metrics such as roc_auc rest on the folds that hold it. "
         "Use fewer folds, merge rare classes, or get more of their rows."
     )
     return [Notice(code="rare_class", message=message)]

@@ -15,7 +15,13 @@ from tenfold.metrics import METRICS
 from tenfold.resampling import Resampling
 from tenfold.schemas import Difference, Estimate, Notice, Result, omitted
 from tenfold.studies.assessment import Assessment, ResamplingDesign
-from tenfold.studies.assessment.notices import best_of_each_learner, few_units, grid_edges, tuning_edges
+from tenfold.studies.assessment.notices import (
+    baseline_warnings,
+    best_of_each_learner,
+    few_units,
+    grid_edges,
+    tuning_edges,
+)
 from tenfold.studies.assessment.reporting import (
     Assessed,
     Estimand,
@@ -154,7 +160,7 @@ class ErrorPlan(Plan):
             *assessment.collected.diagnostics.warnings(candidates),
             *grid_edges(candidates, badness, leaders),
             *tuning_edges(candidates, assessment.collected.picks, [] if self.setup.is_first_look else leaders),
-            *assessment.models.baseline_warnings(metric, judged, honest),
+            *baseline_warnings(self.setup, assessment, judged, honest),
             *(each for index in ranked[:1] for each in calibration_warnings(assessment, index, candidates[index].name)),
         ]
 

@@ -6,10 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from tenfold.arrays import Floats
+from tenfold.evaluation.models import ranks_rows
 from tenfold.inference.sampling import FEW_UNITS
 from tenfold.learners import Candidate
-from tenfold.schemas import Notice
+from tenfold.schemas import Estimate, Notice
+from tenfold.studies.assessment.assessment import Assessment
 from tenfold.studies.assessment.design import ResamplingDesign
+from tenfold.studies.setup import Setup
 
 _COUNTS = (
     "n_neighbors",
@@ -36,6 +39,23 @@ def few_units(design: ResamplingDesign) -> list[Notice]:
         return []
     message = f"{cause}. So the intervals are wide, and only more {more} would narrow them."
     return [Notice(code="few_independent_units", message=message)] if design.intervals else []
+
+
+def baseline_warnings(
+    setup: Setup, assessment: Assessment, names: Mapping[int, str], estimates: Mapping[int, Estimate]
+) -> list[Notice]:
+    """By `select_by`. Where the scores rank the rows, there is something to predict, so it names another cause."""
+    data, metric, cause = setup.data, setup.tuning.metric, ""
+    if metric.needs != "scores" and any(
+        ranks_rows(own) for index, own in enumerate(assessment.estimates()) if index in names
+    ):
+        cause = "Yet the scores rank the rows better than chance."
+        if metric.name == "expected_cost" and data.positive is not None and setup.engine.threshold is None:
+            costs, yes, no = np.asarray(data.metric_options["costs"]), data.positive, 1 - data.positive
+            alarm, miss = costs[no, yes] - costs[no, no], costs[yes, no] - costs[yes, yes]
+            if min(alarm, miss) > 0 and alarm != miss:
+                cause += f" Costs do not move `threshold`: for these, set it to {alarm / (alarm + miss):.3g}."
+    return assessment.models.baseline_warnings(metric, names, estimates, cause)
 
 
 def best_of_each_learner(candidates: Sequence[Candidate], ranked: Iterable[int]) -> list[int]:

@@ -15,7 +15,7 @@ from tenfold.fitting.tuning import Rule
 from tenfold.resampling import Split
 from tenfold.schemas import Estimate, Notice, finite
 from tenfold.studies.assessment import Assessment, ResamplingDesign
-from tenfold.studies.assessment.notices import few_units, grid_edges, tuning_edges
+from tenfold.studies.assessment.notices import baseline_warnings, few_units, grid_edges, tuning_edges
 from tenfold.studies.assessment.reporting import (
     assessed,
     calibration_warnings,
@@ -187,8 +187,8 @@ class SelectionPlan(Plan):
             *calibration_warnings(assessment, 0),
             *grid_edges(candidates, badness, [chosen] if is_best else []),
             *tuning_edges(candidates, {chosen: tuned} if is_usual and not self.setup.is_first_look else {}, [chosen]),
-            *assessment.models.baseline_warnings(
-                metric, {0: candidates[chosen].name}, {0: assessment.of_metric(metric.name)[0]}
+            *baseline_warnings(
+                self.setup, assessment, {0: candidates[chosen].name}, {0: assessment.of_metric(metric.name)[0]}
             ),
         ]
 
