@@ -121,3 +121,10 @@ def test_the_training_error_counts_a_rare_class_at_the_end_of_the_table():
     y = (np.arange(1500) >= 1494).astype(int)
     body = {"X": np.arange(1500.0)[:, None].tolist(), "y": y.tolist(), "learners": ["baseline"], "train_size": [1.0]}
     assert study(**body).candidates[0].train_metrics["error_rate"].value == pytest.approx(6 / 1500, rel=0.25)
+
+
+def test_r2_is_as_sure_as_the_mse_where_each_test_block_is_short():
+    time = np.arange(24.0)
+    y = time + np.random.default_rng(0).normal(size=24)
+    last = study(X=time[:, None].tolist(), y=y.tolist(), time=time.tolist(), learners=["linear"]).candidates[-1]
+    assert last.metrics["mse"].upper < 5 and last.metrics["r2"].lower > 0

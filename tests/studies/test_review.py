@@ -143,3 +143,12 @@ def test_a_learning_curve_is_weighted_too():
     curve, error = study("learning-curve", train_size=[0.5, 1.0], **asked).result, study(**asked).result
     assert curve.candidates[-1].metrics["mse"].value == pytest.approx(error.candidates[0].metrics["mse"].value)
     assert curve.candidates[-1].train_metrics["mse"].value > 4
+
+
+@pytest.mark.parametrize("weight_type", [{}, {"weight_type": "frequency"}])
+def test_a_table_of_counts_is_refused_and_a_survey_is_not(weight_type):
+    cells = {"u": [0, 0, 1, 1, 2, 2] * 2, "v": [0] * 6 + [1] * 6, "w": [90, 10, 50, 50, 10, 90] * 2}
+    asked = {"weights": "w", "learners": ["logistic"]}
+    with pytest.raises(InputError, match="Repeat each row by its count"):
+        study(y=[0, 1] * 6, columns=cells, **asked, **weight_type)
+    assert study(y=Y > 0, columns=COLUMNS | {"u": X[:, 0] > 0, "v": X[:, 1] > 0}, **asked).result.candidates

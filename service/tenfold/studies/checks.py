@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tenfold.arrays import Floats, Ints, generator
 from tenfold.errors import listing
 from tenfold.learners import Candidate
 from tenfold.resampling import Split
 from tenfold.schemas import Notice
+from tenfold.studies.duplicates import duplicate_rows
 from tenfold.studies.leaks import leaking_features
 from tenfold.studies.setup import Setup
 from tenfold.tables.dataset import Dataset
@@ -27,7 +27,7 @@ def data_warnings(setup: Setup) -> list[Notice]:
     columns = np.ascontiguousarray(data.X[rows].T)
     found = (
         leaking_features(data, columns, data.y[rows], candidates),
-        _duplicate_rows(data, columns),
+        duplicate_rows(data, columns),
         _unscaled_features(data, columns, candidates),
     )
     return [*setup.warnings, *filter(None, found)]
@@ -66,44 +66,6 @@ def _sampled_rows(data: Dataset) -> Ints:
     classes = data.y.astype(np.int64)
     chances = max(SAMPLED_ROWS / len(data.classes), 5) / np.bincount(classes)[classes]
     return rng.permutation(np.flatnonzero(rng.random(len(data)) < chances))
-
-
-def _duplicate_rows(data: Dataset, columns: Floats) -> Notice | None:
-    """Rows that are alike in every feature and the target, in different groups, more often than chance explains."""
-    inputs = _fingerprints(data.X)
-    prints = inputs + _fingerprints(data.y[:, None].astype(np.float64))
-    if data.groups is None:
-        copies = len(data) - _distinct(prints)
-    else:
-        copies = _distinct(prints + data.groups.astype(np.uint64)) - _distinct(prints)
-    if copies < max(2, len(data) // 200):
-        return None
-    targets = np.unique(data.y, return_counts=True)[1] / len(data)
-    alike = np.maximum((columns == np.roll(columns, 1, axis=1)).mean(axis=1), 1 / len(data))
-    # Pairs with equal features: as independent features would give, or as those that differ in the target show.
-    pairs = max(np.exp(np.log(alike).sum()) * len(data) ** 2 / 2, _equal_pairs(inputs) - _equal_pairs(prints))
-    if 3 * pairs * (targets @ targets) > copies:
-        return None
-    message = (
-        f"{copies:,} of {len(data):,} rows repeat another row in every feature and the target, so a model can be "
-        "tested on a copy of its training rows. If they are the same case, remove them or give them one of `groups`."
-    )
-    return Notice(code="duplicate_rows", message=message)
-
-
-def _fingerprints(values: Floats) -> NDArray[np.uint64]:
-    words = np.ascontiguousarray(values).view(np.uint32)
-    factors = generator(0, "fingerprints", words.shape[1]).integers(2**63, size=words.shape[1], dtype=np.uint64)
-    return np.asarray(np.einsum("ij,j->i", words, 2 * factors + 1))
-
-
-def _distinct(prints: NDArray[np.uint64]) -> int:
-    return 1 + int(np.count_nonzero(np.diff(np.sort(prints))))
-
-
-def _equal_pairs(prints: NDArray[np.uint64]) -> int:
-    counts = np.unique(prints, return_counts=True)[1]
-    return int(counts @ (counts - 1)) // 2
 
 
 @np.errstate(all="ignore")

@@ -20,6 +20,7 @@ from tenfold.metrics import METRICS, Metric, find_metric
 from tenfold.resampling import Bootstrap, Resampling, TimeSeries, default_resampling
 from tenfold.schemas import Notice, Result, Task, omitted
 from tenfold.studies.drift import refuse_drift
+from tenfold.studies.duplicates import refuse_counts
 from tenfold.studies.study import JobRequest
 from tenfold.synthetic import Problem, ProblemSpec
 from tenfold.tables import DataReport, DataSpec, Prepared, Table, prepare
@@ -148,6 +149,7 @@ def set_up(
     else:
         prepared = prepare(request, table, limits, hint, reserved, named_features(named), _needs_features(named))
     data = prepared.data
+    refuse_counts(data)
     if data.time is None and isinstance(resampling, TimeSeries):
         data = replace(data, time=np.arange(len(data), dtype=float))  # Inner splits must keep the row order too.
 
@@ -190,8 +192,12 @@ def set_up(
 def _check_drift(request: StudyRequest, data: Dataset, candidates: list[Candidate]) -> None:
     """A study that takes no `resampling` lets a date pass where `features` names it."""
     if "resampling" in type(request).model_fields:
+        later, now = "later rows", "fill in gaps"
+        if data.groups is not None:
+            later = "later rows of new groups; for known ones, also name their column in `series`, not `groups`"
+            now = "meet new groups in the same period"
         remedy = (
-            "Set `time` to {name} to test on later rows. If the model is only to fill in gaps, choose a "
+            f"Set `time` to {{name}} to test on {later}. If the model is only to {now}, choose a "
             '`resampling`, such as {{"method": "kfold"}}.'
         )
         refuse_drift(data, candidates, remedy)

@@ -138,11 +138,8 @@ class ProblemPlan(RoundsPlan):
         return [self._point(point, problem, parts) for point, problem in enumerate(self.setup.problems)]
 
     def _point(self, point: int, problem: Problem, parts: Sequence[Part]) -> SweepPoint:
-        diagnostics, runs, curves = (
-            FitDiagnostics(),
-            [],
-            CurveAccumulator(self.loss, problem, self._curve_inputs(problem)),
-        )
+        diagnostics, runs = FitDiagnostics(), []
+        curves = CurveAccumulator(self.loss, problem, self._curve_inputs(problem))
         count, indices = len(self.setup.candidates), self.parts_at(point, parts)
         for number, members in groupby(indices, lambda index: self._panel(self.work[index].rounds.start)):
             inputs = self._test_inputs(problem, number)

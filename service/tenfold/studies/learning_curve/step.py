@@ -13,7 +13,7 @@ from tenfold.inference.resampled import Resampled
 from tenfold.inference.sampling import Spread
 from tenfold.inference.training_sets import training_set_spread, widened
 from tenfold.limits import Limits
-from tenfold.metrics import Scorer
+from tenfold.metrics import METRICS, Scorer
 from tenfold.resampling import Drawn, Split
 from tenfold.schemas import Estimate, Request
 from tenfold.studies.assessment import Assessment, ResamplingDesign
@@ -24,6 +24,8 @@ from tenfold.studies.study import Part
 
 FEWEST_TRAINING_ROWS_SCORED = 200
 WHOLE_ROUNDS_SECONDS = 0.2
+_LOSS_OF = {"r2": "mse"}
+"""R² is pooled, so a split's part in it is its loss over the variance of all tested rows, not of its own few."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,9 @@ class CurvePoint:
         for side, seen in (("test", fitted), ("train", on_own_rows)):
             design, scorer = self.designs[side], Scorer(self.source.data, seen.test)
             recorded = design.record(lambda *_, seen=seen, **__: seen, batch.splits)
-            recorded["by_split"] = np.array([scorer.by_split(metric) for metric in design.metrics])
+            recorded["by_split"] = np.array(
+                [scorer.by_split(METRICS[_LOSS_OF.get(each.name, each.name)]) for each in design.metrics]
+            )
             part |= {f"{side}/{name}": value for name, value in recorded.items()}
         return part
 
@@ -92,6 +96,7 @@ class CurvePoint:
         )
         return Found(test, train, tested.collected.diagnostics, tested.resampled, luck)
 
+    @np.errstate(all="ignore")
     def _assess(
         self, side: str, cuts: Sequence[Batch], parts: Iterable[Part]
     ) -> tuple[Assessment, list[dict[str, Estimate]], dict[str, Spread]]:
@@ -105,7 +110,10 @@ class CurvePoint:
         assessment = Assessment.of(design, cuts, map(own, cuts, parts))
         estimates, luck = assessment.estimates(), {}
         for metric, values in zip(design.metrics, by_split, strict=True):
-            luck[metric.name] = spread = training_set_spread(assessment.resampled, metric, values)
+            own_scale = (
+                metric.from_loss(values, assessment.resampled.tested_rows()) if metric.name in _LOSS_OF else values
+            )
+            luck[metric.name] = spread = training_set_spread(assessment.resampled, metric, own_scale)
             wider = widened(assessment.resampled, metric, assessment.of_metric(metric.name), spread)
             for found, estimate in zip(estimates, wider, strict=True):
                 found[metric.name] = estimate

@@ -27,8 +27,10 @@ def plan(request: SelectionRequest, table: Table | None, limits: Limits) -> Sele
     _refuse_unscorable(setup)
     engine, design = setup.engine, _design(setup, request)
     design.check_size(1, limits)
-    # The first split is the smallest of a time series. What fails there is refused now, not in the job.
-    setup.tuning.split(setup.data.take(design.splits[0].train), request.seed)
+    try:  # The first split is the smallest of a time series. What fails there is refused now, not in the job.
+        setup.tuning.split(setup.data.take(design.splits[0].train), request.seed)
+    except InputError as error:
+        raise InputError(f"{error.detail} That is in the training rows of an outer split.", error.pointer) from None
     count, shared = len(design.splits), None
     if request.inner is None:
         shared = SharedFolds.of(engine, setup.tuning.metric, design.splits, design.round_size, limits)
