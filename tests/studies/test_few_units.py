@@ -71,3 +71,11 @@ def test_extreme_targets_do_not_hide_that_a_model_beats_the_mean():
     assert result.differences[0].p_value > 0.05 and linear["mse"].upper > baseline["mse"].value
     assert linear["r2"].lower > 0 and "no_better_than_baseline" not in warned(result)
     assert build_report("studies/error", result, body).finding[0].startswith("For “linear”")
+
+
+@pytest.mark.parametrize("kind", ["error", "selection", "learning-curve"])
+def test_a_training_set_of_one_group_is_tuned_on_its_rows(kind):
+    body = panel(20, units=2) | {"groups": "unit", "learners": [{"type": "ridge", "tune": {"alpha": [1000, 0.1]}}]}
+    result = run_study(kind, body).result
+    assert "candidate_failed" not in warned(result)
+    assert (result if kind == "selection" else result.candidates[-1]).metrics["r2"].value > 0.9

@@ -1,12 +1,13 @@
 """Choosing among candidates by their scores on inner splits. `tune` and the selection study both pick this way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
 
 from tenfold.arrays import Bools, Floats
+from tenfold.errors import InputError
 from tenfold.fitting.diagnostics import FitDiagnostics
 from tenfold.inference.race import clearly_behind
 from tenfold.learners import Candidate
@@ -35,7 +36,14 @@ class Tuning:
         return self.inner or default_inner(data)
 
     def split(self, data: Dataset, seed: int) -> Sequence[Split]:
-        return self.resampling(data).split(data, seed)
+        """The default gives up groups or series that leave no split. That can worsen a pick, but not flatter it."""
+        try:
+            return self.resampling(data).split(data, seed)
+        except InputError:
+            if self.inner is not None:
+                raise
+            rows = replace(data, groups=None, series=None)
+            return default_inner(rows).split(rows, seed)
 
 
 @dataclass(frozen=True)
