@@ -28,17 +28,19 @@ def about_baseline(
     shared = {metric.name: metric for metric in metrics if all(metric.name in own for own in estimates)}
     ranking = [name for name in list(shared)[:1] if len(names) > 1 and not (name == "mse" and "r2" in shared)]
     judges = ["expected_cost"] if "expected_cost" in shared else dict.fromkeys([*ranking, *_AGAINST_BASELINE])
-    warnings = []
+    warnings, classes = [], models.tested_rows().rows.classes
     for name in filter(shared.__contains__, judges):
         own = {index: each[name] for index, each in enumerate(estimates)}
-        warnings += models.baseline_warnings(shared[name], dict(enumerate(names)), own, _cause(shared[name], estimates))
+        cause = _cause(shared[name], estimates, classes)
+        warnings += models.baseline_warnings(shared[name], dict(enumerate(names)), own, cause)
     return warnings
 
 
-def _cause(metric: Metric, estimates: Sequence[Mapping[str, Estimate]]) -> str:
+def _cause(metric: Metric, estimates: Sequence[Mapping[str, Estimate]], classes: int) -> str:
     """Why no model beats a constant, where their other figures show that it is not for want of signal."""
     if metric.needs == "predictions" and any(ranks_rows(own) for own in estimates):
-        return "Yet the scores rank the rows better than chance, so judge them by roc_auc, or choose another threshold."
+        other = ", or choose another threshold" if classes == 2 else ""
+        return f"Yet the scores rank the rows better than chance, so judge them by roc_auc{other}."
     if all((auc := own.get("roc_auc")) and auc.upper is not None and auc.upper < 0.5 for own in estimates):
         return "The scores rank the rows the wrong way round. Check which class is `positive`."
     if all((r2 := own.get("r2")) and (r2.upper or 0) < -1 for own in estimates):

@@ -103,17 +103,15 @@ class Models(ABC):
             weak = [index for index in weak if not left[index] ** (metric.power / 2) * shown[index] < luck[index]]
         if not weak:
             return []
-        named = listing(names[index] for index in weak if names[index]) or "these predictions"
+        models = [names[index] for index in weak if names[index]] or None
+        verdict = f"Not clearly better than that: {listing(models)}." if models else "The model is not clearly better."
         of_classes = "commonest class" if metric.needs == "predictions" else "class shares"
         usual = of_classes if tested.rows.classes else "mean of the tested rows"
         guess = {"pinball": "quantile", "expected_cost": "cheapest class"}.get(metric.name, usual)
         level = baseline * unit if metric.power else round(baseline, 12) + 0
-        message = (
-            f"Always predicting the {guess} gives {metric.name} {level:.4g}. Not clearly better than that: {named}."
-        )
+        message = f"Always predicting the {guess} gives {metric.name} {level:.4g}. {verdict}"
         if len(weak) == len(shown) and (cause or metric.name != "expected_cost"):  # A poor threshold can be the cause.
             message += f" {cause or 'There may be little to predict, or too few rows to show it.'}"
-        models = [names[index] for index in weak if names[index]] or None
         return [Notice(code="no_better_than_baseline", message=message, models=models, metric=metric.name)]
 
     def _most_unexplained(self) -> Floats:
