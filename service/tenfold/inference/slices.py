@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from tenfold.arrays import Bools, Floats, Ints
-from tenfold.metrics.sample import bincount, dot
+from tenfold.metrics.compiled import kernel, reads, writes
+from tenfold.metrics.sample import dot
 
 FEWEST_ROWS = 15
 LARGEST_SHARE = 0.6
@@ -59,6 +59,8 @@ def costliest_rules(
     the design effect of `groups`: each needless rule would cost the others power.
     """
     weights, losses = weights.copy(), losses / (np.abs(losses).max() or 1)
+    places = np.column_stack([each.codes for each in columns])
+    places[:, 1:] += np.cumsum([each.bins for each in columns])[:-1]
     for found in range(most):
         if weights.sum() < 2 * FEWEST_ROWS:
             return
@@ -67,7 +69,7 @@ def costliest_rules(
             return
         if found and groups is not None:
             variance = max(variance, np.square(np.bincount(groups, weights * centred)).sum() / weights.sum())
-        score, rule = max(_best_rules(columns, weights * centred / np.sqrt(variance), weights))
+        score, rule = max(_best_rules(columns, places, weights * centred / np.sqrt(variance), weights))
         if score == -np.inf or (found and score < 0):
             return
         yield rule
@@ -78,27 +80,37 @@ def selected(codes: Sequence[Ints], rule: Sequence[Span]) -> Bools:
     return np.logical_and.reduce([(codes[at] >= first) & (codes[at] <= last) for at, first, last in rule])
 
 
-def _best_rules(columns: Sequence[Binned], excess: Floats, weights: Floats) -> Iterator[tuple[float, list[Span]]]:
-    """For each column and each pair, from their histograms."""
-    total = weights.sum()
-    for place, one in enumerate(columns):
-        sums, sizes = (one.summed(bincount(one.codes, each, one.bins)) for each in (excess, weights))
-        scores = _squared_z(sums, sizes, total) - one.penalties - 2 * np.log(len(columns))
-        yield scores.max(), [_span(columns, place, scores.argmax())]
-    for a, b in combinations(range(len(columns)), 2):
-        one, other = columns[a], columns[b]
-        cells = one.codes * other.bins + other.codes
-        sums, sizes = (
-            one.summed(other.summed(bincount(cells, each, one.bins * other.bins).reshape(one.bins, -1).T).T)
-            for each in (excess, weights)
-        )
-        scores = _squared_z(sums, sizes, total) - one.penalties[:, None] - other.penalties - 4 * np.log(len(columns))
-        first, second = np.unravel_index(scores.argmax(), scores.shape)
-        yield scores.max(), [_span(columns, a, first), _span(columns, b, second)]
+def _best_rules(
+    columns: Sequence[Binned], places: Ints, excess: Floats, weights: Floats
+) -> Iterator[tuple[float, list[Span]]]:
+    """For each column and each pair, from their histograms. `places` numbers the bins of all columns end to end."""
+    total, ends = weights.sum(), np.cumsum([each.bins for each in columns])
+    for a, one in enumerate(columns):
+        crossed = np.zeros((one.bins, ends[-1], 2))
+        _cross_tabulate(places[:, a:], one.codes, excess, weights, crossed)
+        alone, *with_others = np.split(one.summed(crossed), ends[:-1], axis=1)[a:]
+        scores = _squared_z(alone.sum(axis=1), total) - one.penalties - 2 * np.log(len(columns))
+        yield scores.max(), [_span(columns, a, scores.argmax())]
+        for b, by_bin in enumerate(with_others, a + 1):
+            scores = _squared_z(columns[b].summed(by_bin.swapaxes(0, 1)), total).T
+            scores = scores - one.penalties[:, None] - columns[b].penalties - 4 * np.log(len(columns))
+            first, second = np.unravel_index(scores.argmax(), scores.shape)
+            yield scores.max(), [_span(columns, a, first), _span(columns, b, second)]
+
+
+@kernel(reads(np.int64, 2, "A"), reads(np.int64), reads(np.float64), reads(np.float64), writes(np.float64, 3))
+def _cross_tabulate(places: Ints, codes: Ints, excess: Floats, weights: Floats, sums: Floats) -> None:
+    for row in range(len(codes)):
+        code, loss, weight = np.uint64(codes[row]), excess[row], weights[row]
+        for column in range(places.shape[1]):
+            place = np.uint64(places[row, column])
+            sums[code, place, 0] += loss
+            sums[code, place, 1] += weight
 
 
 @np.errstate(all="ignore")
-def _squared_z(sums: Floats, sizes: Floats, total: float) -> Floats:
+def _squared_z(histogram: Floats, total: float) -> Floats:
+    sums, sizes = histogram[..., 0], histogram[..., 1]
     allowed = (sums > 0) & (sizes >= FEWEST_ROWS) & (sizes <= LARGEST_SHARE * total)
     return np.where(allowed, sums * sums * total / (sizes * (total - sizes)), -np.inf)
 
