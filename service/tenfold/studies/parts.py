@@ -25,8 +25,12 @@ class Batch:
 
 
 def part_seconds(total: float) -> float:
-    """How long a part should be, in a study of `total` seconds."""
-    return min(max(total / PARTS_WANTED, SHORTEST_SECONDS), LONGEST_SECONDS)
+    """How long a part should be, in a study of `total` seconds.
+
+    Each part has an overhead, and cores idle while the last one runs. The sum of both is least at a square root.
+    """
+    balanced = min(total / PARTS_WANTED, math.sqrt(total * SHORTEST_SECONDS))
+    return min(max(balanced, SHORTEST_SECONDS), LONGEST_SECONDS)
 
 
 def batches(seconds_each: float, count: int, target: float | None = None) -> list[slice]:
