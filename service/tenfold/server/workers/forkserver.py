@@ -18,8 +18,12 @@ ONE_THREAD = dict.fromkeys(
     + ["VECLIB_MAXIMUM_THREADS", "POLARS_MAX_THREADS"],
     "1",
 )
-KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(128 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
-"""glibc would otherwise hand memory back after each fit, and fault it in again for the next."""
+KEEP_FREED_MEMORY = {
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_ARENA_MAX": "1",
+}
+"""glibc would otherwise hand memory back after each fit, and fault it in again. A thread's own arena always does."""
 MACOS_FORK = {"OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES"}
 
 
