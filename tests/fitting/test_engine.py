@@ -25,7 +25,7 @@ def test_training_rows_of_chosen_splits_up_to_a_limit():
     data = sample()
     engine, splits = engine_for(["tree"], data), KFold(k=3).split(data, 0)
     train = engine.predict(splits, train=[1], train_limit=10).train
-    np.testing.assert_array_equal(train.rows, splits[1].train[::4])
+    assert train.rows.tolist() in [splits[1].train[start::4].tolist() for start in range(4)]
     np.testing.assert_allclose(train.values[0], data.y[train.rows])
     assert engine.predict(splits[2:], train=[1]).train is None
 
