@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from tenfold.arrays import Floats, Ints
+from tenfold.arrays import Floats, Ints, midpoints
 from tenfold.inference.distributions import critical
 from tenfold.inference.sampling import SamplingDesign
 from tenfold.metrics.calibration_metrics import OBSERVED_EXPECTED, SLOPE, two_class_sample
@@ -111,7 +111,7 @@ class Calibration:
     def quantile_bins(self, count: int) -> Floats:
         """For about equal shares of the rows, ties together: their weight, positives and summed probability."""
         sizes = np.bincount(self._bin_of_cell, self._shares)
-        places = ((np.cumsum(sizes) - sizes / 2) * count).astype(np.int64)[self._bin_of_cell]
+        places = (midpoints(sizes) * count).astype(np.int64)[self._bin_of_cell]
         return np.column_stack([np.bincount(places, self.weights * each) for each in (1, self.truth, self.predicted)])
 
     def _products(self, weights: Floats) -> Floats:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tenfold.arrays import Floats
+from tenfold.arrays import Floats, midpoints
 from tenfold.metrics.compiled import side_by_side
 from tenfold.metrics.concordance import twice_net_before
 from tenfold.metrics.error_metrics import centred
 from tenfold.metrics.metric import Metric, register
-from tenfold.metrics.ordering import Steps, midpoints, steps
+from tenfold.metrics.ordering import Steps, steps
 from tenfold.metrics.sample import Rows, Sample, bincount, dot, look_up, once, total, wide
 
 

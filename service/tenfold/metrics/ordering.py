@@ -91,8 +91,3 @@ def _number(order: Ints, distinct: np.ndarray, of_row: Ints) -> int:
             of_row[batch, order[batch, place]] = count - 1
         most = max(most, count)
     return most
-
-
-def midpoints(weights: Floats) -> Floats:
-    """For each step, the weight of the steps before it plus half its own."""
-    return np.cumsum(weights, axis=-1) - weights / 2

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import special
 
-from tenfold.arrays import Floats, Ints, generator
+from tenfold.arrays import Floats, Ints, generator, midpoints
 from tenfold.errors import InputError
 from tenfold.learners import Candidate
 from tenfold.studies.leaks import used_features
@@ -95,7 +95,7 @@ def _responses(data: Dataset, rows: Ints) -> Iterator[tuple[Floats, float]]:
     """The target's ranks, or whether it is each class; and the factor by which a rare class shrinks shares."""
     _, levels, counts = np.unique(data.y[rows], return_inverse=True, return_counts=True)
     if data.classes is None:
-        yield (np.cumsum(counts) - counts / 2)[levels], 1.0
+        yield midpoints(counts)[levels], 1.0
         return
     for level in np.argsort(-counts)[: 1 if len(counts) == 2 else MOST_CLASSES]:
         share = counts[level] / len(rows)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from tenfold.arrays import Bools, Floats, Ints
+from tenfold.arrays import Bools, Floats, Ints, midpoints
 from tenfold.errors import listing
 from tenfold.learners import Candidate
 from tenfold.schemas import Notice
@@ -77,7 +77,7 @@ def _steady(data: Dataset, columns: Floats, y: NDArray[Any], ratio: float, fewes
     judged = equal | ~mostly_equal[:, None]
     unlike = 1 - counts @ counts / len(y) ** 2
     if data.classes is None:
-        ranks = (np.cumsum(counts) - counts / 2)[levels]
+        ranks = midpoints(counts)[levels]
         changes, usual, unavoidable = np.abs(np.diff(ranks[order])), unlike * len(y) / 3, float(np.ptp(ranks))
     else:
         changes, usual, unavoidable = np.diff(levels[order]) != 0, unlike, len(counts) - 1

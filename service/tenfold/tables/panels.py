@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import special
 
-from tenfold.arrays import Floats, Ints
+from tenfold.arrays import Floats, Ints, midpoints
 from tenfold.schemas import Notice
 from tenfold.tables.features import Typed
 from tenfold.tables.identifiers import MANY, Identifier, name_words, naming
@@ -66,7 +66,7 @@ def _response(target: Target) -> tuple[Ints, Floats]:
     rows = np.flatnonzero(~target.missing)
     _, levels, counts = np.unique(target.values[rows], return_inverse=True, return_counts=True)
     if target.labels is None or not len(rows):
-        return rows, (np.cumsum(counts) - counts / 2)[levels]
+        return rows, midpoints(counts)[levels]
     return rows, (levels == counts.argmax()).astype(float)
 
 
